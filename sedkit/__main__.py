@@ -1,0 +1,3 @@
+from sedkit.cli import main
+
+raise SystemExit(main())

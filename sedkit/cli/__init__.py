@@ -1,0 +1,69 @@
+"""The `sedkit` command.
+
+Each command is a module, imported only when called, with `add_arguments(parser)` and `run(args)`.
+`sedkit score events` lives in `score_events.py`. `run` returns the exit status.
+"""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from sedkit.core.errors import InputError
+
+COMMANDS = {
+    "check": "check data directories: tables, labels, audio, and leaks between sets",
+    "detect": "find sound events in audio with a trained model",
+    "score events": "event and segment F1 and error rate",
+    "score tags": "mean average precision and AUC of clip tags",
+    "score tokens": "token or word error rate, as sclite counts it",
+    "stage": "run or skip one stage of a recipe (called by run.sh)",
+    "job": "do one piece of a stage (called by the scripts in utils/)",
+}
+
+
+def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """A parser that lists every command, and knows the arguments of the one that `words` names."""
+    parser = argparse.ArgumentParser(prog="sedkit", description="Sound event detection from cheap labels.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    score = commands.add_parser("score", help="compare a system's output with a reference")
+    groups = {"": commands, "score": score.add_subparsers(required=True, metavar="KIND")}
+    for name, summary in COMMANDS.items():
+        group, _, last = name.rpartition(" ")
+        command = groups[group].add_parser(last, help=summary, description=summary)
+        if list(words[: len(name.split())]) == name.split():
+            module = importlib.import_module(f"sedkit.cli.{name.replace(' ', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else list(argv)
+    args = build_parser(words).parse_args(words)
+    log_to_stderr()
+    try:
+        return args.run(args)
+    except BrokenPipeError:  # `sedkit … | head`; without this, flushing at exit complains too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        return report(error)
+    except KeyboardInterrupt:
+        return 130
+
+
+def log_to_stderr() -> None:
+    logger = logging.getLogger("sedkit")
+    logger.handlers = [logging.StreamHandler(sys.stderr)]
+    logger.setLevel(logging.INFO)
+
+
+def report(error: InputError | OSError) -> int:
+    """Print the one message that bad input gets, and return its exit status."""
+    names_file = isinstance(error, OSError) and error.filename
+    message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and names_file else error
+    print(f"sedkit: error: {message}", file=sys.stderr)
+    return 2

@@ -1,0 +1,1 @@
+"""Every setting, typed, with its default. `sedkit.io.config` reads them from YAML."""

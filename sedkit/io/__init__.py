@@ -1,0 +1,1 @@
+"""Files: data directories, audio, archives, label tables and settings."""

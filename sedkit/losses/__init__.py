@@ -1,0 +1,1 @@
+"""Losses for each level of labels. Each returns one value a clip."""

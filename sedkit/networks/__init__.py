@@ -1,0 +1,1 @@
+"""Encoders, heads and pooling. They take tensors and know nothing of files."""

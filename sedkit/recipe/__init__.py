@@ -1,0 +1,1 @@
+"""What run.sh calls: stages, their stamps, and the jobs inside them."""

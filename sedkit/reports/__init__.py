@@ -1,0 +1,1 @@
+"""Scores and training progress, laid out for people."""

@@ -1,0 +1,1 @@
+"""The one trainer: examples, batches, objective, loop and checkpoints."""
