@@ -1,0 +1,37 @@
+"""Tables in a box, as sclite draws them."""
+
+import unicodedata
+from collections.abc import Sequence
+
+Row = Sequence[object]
+
+
+def boxed_table(title: str, header: Row, rows: Sequence[Row], footer_rows: Sequence[Row] = ()) -> str:
+    """A table with no final newline. The first column is aligned left, and the others right."""
+    sections = [[[str(cell) for cell in row] for row in part] for part in ([header], rows, footer_rows)]
+    columns = zip(*(row for section in sections for row in section), strict=True)
+    widths = [max(map(_width, column)) for column in columns]
+    inner = max(sum(widths) + 3 * (len(widths) - 1), _width(title))
+    widths[0] = inner - sum(width + 3 for width in widths[1:])
+
+    def line(row: list[str]) -> str:
+        spaces = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        others = [space + cell for space, cell in zip(spaces[1:], row[1:], strict=True)]
+        return f"| {' | '.join([row[0] + spaces[0], *others])} |"
+
+    def rule(mark: str) -> str:
+        return f"|{'+'.join(mark * (width + 2) for width in widths)}|"
+
+    edge = "-" * (inner + 2)
+    lines = [f",{edge}.", f"| {title.center(inner + len(title) - _width(title))} |", f"|{edge}|"]
+    lines.append(line(sections[0][0]))
+    for mark, section in zip("-=", sections[1:], strict=True):
+        if section:
+            lines += [rule(mark), *map(line, section)]
+    return "\n".join([*lines, f"`{edge}'"])
+
+
+def _width(text: str) -> int:
+    """Columns on a terminal, where a Chinese character takes two and a combining accent none."""
+    spacing = (char for char in text if not unicodedata.combining(char))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
