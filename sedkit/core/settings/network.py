@@ -1,0 +1,42 @@
+"""Settings of the network."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from sedkit.core.settings.base import STRICT, Count, Whole
+
+Output = Literal["activity", "monophonic", "tokens"]
+PoolingKind = Literal[
+    "max", "noisy_or", "p_norm", "mean", "linear_softmax", "exponential", "attention", "auto", "power"
+]
+
+
+@dataclass(frozen=True, config=STRICT)
+class NetworkSettings:
+    normalise: Literal["background", "global", "clip", "pca"] = "background"
+    components: Count = 50  # kept by `pca`
+    encoder: Literal["crnn", "cdur", "blstm"] = "crnn"
+    # One entry for each convolution of `crnn`.
+    channels: Annotated[tuple[Count, ...], Field(min_length=1)] = (16, 32, 64, 64)
+    time_kernels: tuple[Count, ...] = (3, 3, 3, 1)
+    time_strides: tuple[Count, ...] = (2, 1, 2, 1)
+    stack: Count = 1  # frames that `blstm` reads as one
+    layers: Whole = 1  # recurrent ones
+    cells: Count = 64  # in each direction
+    forget_bias: float = 1.0
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    local_branch: bool = True
+    output: Output = "activity"
+    output_bias: float = -2.0  # where `activity` starts: most sounds are off most of the time
+    pooling: PoolingKind = "linear_softmax"
+    p_norm: Annotated[float, Field(ge=1)] = 4.0
+
+    def __post_init__(self) -> None:
+        if not len(self.channels) == len(self.time_kernels) == len(self.time_strides):
+            raise ValueError("channels, time_kernels and time_strides must be equally long")
+        if any(kernel % 2 == 0 for kernel in self.time_kernels):
+            raise ValueError("time_kernels must be odd, so that each frame stays centred")
+        if self.encoder != "crnn" and not self.layers:
+            raise ValueError(f"the {self.encoder} encoder needs layers of 1 or more")

@@ -1,0 +1,24 @@
+"""Losses on timed labels. Each gives one sum a clip, over its real frames."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+
+def frame_loss(logits: Tensor, activity: Tensor, mask: Tensor) -> Tensor:
+    """Binary cross-entropy of (batch, frames, classes), averaged over the classes."""
+    losses = binary_cross_entropy_with_logits(logits, activity.expand_as(logits), reduction="none")
+    return losses.mean(2).masked_fill(~mask, 0.0).sum(1)
+
+
+def monophonic_loss(logits: Tensor, activity: Tensor, mask: Tensor) -> Tensor:
+    """Minus the log of the probability given to any class that is on (Wang 2017, section 3.1).
+
+    `logits` has the background first, which is on when nothing else is.
+    """
+    on = activity > 0
+    allowed = torch.cat([~on.any(2, keepdim=True), on], dim=2)
+    losses = logits.logsumexp(2) - logits.masked_fill(~allowed, -math.inf).logsumexp(2)
+    return losses.masked_fill(~mask, 0.0).sum(1)

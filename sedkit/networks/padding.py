@@ -1,0 +1,41 @@
+"""Layers whose result does not depend on what pads a batch."""
+
+import torch
+from torch import Tensor, nn
+
+
+def frame_mask(counts: Tensor, frames: int) -> Tensor:
+    """(batch, frames), true where a clip has a frame."""
+    return torch.arange(frames, device=counts.device) < counts[:, None]
+
+
+def subsampled(counts: Tensor, stride: int) -> Tensor:
+    return (counts + stride - 1) // stride
+
+
+def reversed_in_time(frames: Tensor, counts: Tensor) -> Tensor:
+    """Each clip of (batch, frames, width) backwards, with its padding still last."""
+    batch, length, width = frames.shape
+    steps = torch.arange(length, device=frames.device)
+    order = torch.where(steps < counts[:, None], counts[:, None] - 1 - steps, steps)
+    rows = order + length * torch.arange(batch, device=frames.device)[:, None]
+    return frames.reshape(-1, width).index_select(0, rows.flatten()).view(batch, length, width)
+
+
+class MaskedBatchNorm(nn.BatchNorm2d):
+    """Batch norm of (batch, channels, frames, bands) that leaves padding out, and sets it to 0."""
+
+    def forward(self, maps: Tensor, counts: Tensor) -> Tensor:  # type: ignore[override]
+        batch, channels, frames, bands = maps.shape
+        if int(counts.min()) == frames:
+            return self.normalised(maps)
+        rows = frame_mask(counts, frames).flatten().nonzero()[:, 0]
+        by_frame = maps.permute(0, 2, 3, 1).reshape(batch * frames, bands, channels)
+        real = self.normalised(by_frame.index_select(0, rows)[None].permute(0, 3, 1, 2))
+        padded = real.new_zeros(by_frame.shape).index_copy_(0, rows, real.permute(0, 2, 3, 1)[0])
+        return padded.view(batch, frames, bands, channels).permute(0, 3, 1, 2)
+
+    def normalised(self, maps: Tensor) -> Tensor:
+        if self.training and maps.numel() == self.num_features:  # one value has no variance
+            return nn.functional.batch_norm(maps, self.running_mean, self.running_var, self.weight, self.bias)
+        return super().forward(maps)
