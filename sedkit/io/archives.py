@@ -1,0 +1,145 @@
+"""Kaldi's ark and scp files of matrices."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sedkit.core.errors import InputError
+from sedkit.io.files import read_text, replacing, write_text
+from sedkit.io.matrices import Matrix, MatrixError, StoredMatrix
+
+
+class ArchiveWriter:
+    """Writes float32 matrices. The ark appears when the `with` block ends without an error."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self._keys: set[str] = set()
+
+    def __enter__(self) -> ArchiveWriter:
+        with ExitStack() as stack:
+            self._stream = stack.enter_context(stack.enter_context(replacing(self.path)).open("wb"))
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._stack.__exit__(*exception)
+
+    def write(self, key: str, matrix: ArrayLike) -> int:
+        """Append a (rows, columns) matrix, and return the offset that an scp gives for it."""
+        from kaldiio import save_mat
+
+        values = np.ascontiguousarray(matrix, dtype=np.float32)
+        if values.ndim != 2:
+            raise ValueError(f"'{key}' has shape {values.shape}, not (rows, columns)")
+        _check_key(key, self.path)
+        if key in self._keys:
+            raise InputError.at(self.path, None, f"'{key}' is written twice")
+        if not np.isfinite(values).all():
+            raise InputError.at(self.path, None, f"'{key}' has values that are NaN or infinite")
+        self._keys.add(key)
+        self._stream.write(f"{key} ".encode())
+        offset = self._stream.tell()
+        save_mat(self._stream, values if values.size else values.reshape(0, 0))  # Kaldi's only empty shape
+        return offset
+
+
+def write_scp(path: str | Path, entries: Mapping[str, tuple[str | Path, int]]) -> None:
+    """Write `{key: (ark, offset)}` in C order, with paths that hold from any working directory."""
+    absolute = {ark: Path(ark).absolute() for ark in {ark for ark, _ in entries.values()}}
+    for key in entries:
+        _check_key(key, path)
+    lines = (f"{key} {absolute[ark]}:{offset}\n" for key, (ark, offset) in sorted(entries.items()))
+    write_text(Path(path), "".join(lines))
+
+
+def read_scp(path: str | Path) -> dict[str, tuple[Path, int]]:
+    """`{key: (ark, offset)}` in the file's order, with absolute paths."""
+    locate = functools.cache(functools.partial(_locate, Path(path).absolute()))
+    entries: dict[str, tuple[Path, int]] = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        fields = re.fullmatch(r"\s*(\S+)\s+(\S.*?)(?::(\d+))?\s*", line)
+        if not fields:
+            raise InputError.at(path, number, "expected a key, then ARCHIVE:OFFSET")
+        key, ark, offset = fields.groups()
+        if ark.endswith(("|", "]")) or ark.startswith("|"):
+            cause = "commands and ranges are not read from an scp; write the matrices out with copy-feats"
+            raise InputError.at(path, number, cause)
+        if key in entries:
+            raise InputError.at(path, number, f"'{key}' is listed twice")
+        entries[key] = locate(ark), int(offset or 0)
+    return entries
+
+
+class Archive(Mapping[str, Matrix]):
+    """The matrices that an scp lists, read as float32 when asked for.
+
+    It holds no open file, so processes and threads can share it. An ark has each key just before its matrix,
+    which exposes a stale scp; turn `check_keys` off for an scp whose keys were renamed on purpose.
+    """
+
+    def __init__(self, scp: str | Path, check_keys: bool = True) -> None:
+        self.scp = Path(scp)
+        self.check_keys = check_keys
+        self._entries = read_scp(scp)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._entries
+
+    def __getitem__(self, key: str) -> Matrix:
+        return self.rows(key, 0, None)
+
+    def shape(self, key: str) -> tuple[int, int]:
+        with self._stored(key) as matrix:
+            return matrix.rows, matrix.columns
+
+    def rows(self, key: str, start: int, stop: int | None) -> Matrix:
+        """`self[key][start:stop]`, without reading the rest."""
+        with self._stored(key) as matrix:
+            return matrix.read(start, stop)
+
+    @contextmanager
+    def _stored(self, key: str) -> Iterator[StoredMatrix]:
+        ark, offset = self._entries[key]
+        try:
+            with ark.open("rb", buffering=0) as stream:
+                # Offset 0 is a file of one matrix, which has no key.
+                if self.check_keys and offset and not _key_precedes(stream.fileno(), key, offset):
+                    raise MatrixError("is not at that place: the scp is stale, or its keys were renamed")
+                yield StoredMatrix.at(stream.fileno(), offset)
+        except MatrixError as error:
+            raise InputError.at(self.scp, None, f"'{key}' in {ark}:{offset} {error}") from None
+        except OSError as error:
+            raise InputError.at(self.scp, None, f"'{key}' in {ark}: {error.strerror}") from None
+
+
+def _key_precedes(descriptor: int, key: str, offset: int) -> bool:
+    label = f"{key} ".encode()
+    return offset >= len(label) and os.pread(descriptor, len(label), offset - len(label)) == label
+
+
+def _check_key(key: str, path: str | Path) -> None:
+    if key.split() != [key]:
+        raise InputError.at(path, None, f"the key {key!r} is empty or has a space, which Kaldi would misread")
+
+
+def _locate(scp: Path, ark: str) -> Path:
+    """Kaldi writes paths relative to the recipe's folder, which is usually above the scp."""
+    return next((folder / ark for folder in scp.parents if (folder / ark).is_file()), Path(ark).absolute())
