@@ -1,11 +1,20 @@
 """Settings of the front end."""
 
-from typing import Annotated, Literal
+from __future__ import annotations
 
-from pydantic import Field
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
 from pydantic.dataclasses import dataclass
+from pydantic_core import ArgsKwargs
 
 from sedkit.core.settings.base import STRICT, Count, Positive, Weight
+
+# What a kind means when nothing else is said: Kaldi's framing, and the thesis's 2 s windows at 10 Hz.
+KIND_DEFAULTS: dict[str, dict[str, Any]] = {
+    "fbank": {"window": 400, "hop": 160, "bands": 40, "low_hz": 20.0, "centred": False},
+    "statistics": {"window": 32000, "hop": 1600, "bands": 26},
+}
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -20,3 +29,39 @@ class FeatureSettings:
     deltas: Annotated[int, Field(ge=0, le=2)] = 0
     centred: bool = True
     channels: Literal["mix", "each"] = "mix"
+
+    @property
+    def top_hz(self) -> float:
+        return self.high_hz or self.sample_rate / 2
+
+    @property
+    def short_hop(self) -> int:
+        """Samples between the 10 ms frames that `statistics` summarises."""
+        return max(self.sample_rate // 100, 1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_defaults_of_kind(cls, given: Any) -> Any:
+        if isinstance(given, ArgsKwargs):
+            return ArgsKwargs(given.args, cls._with_defaults(given.kwargs or {}))
+        return cls._with_defaults(given) if isinstance(given, dict) else given
+
+    @staticmethod
+    def _with_defaults(given: dict[str, Any]) -> dict[str, Any]:
+        return KIND_DEFAULTS.get(str(given.get("kind")), {}) | given
+
+    def __post_init__(self) -> None:
+        if self.kind == "external":
+            return
+        if self.hop > self.window:
+            raise ValueError(f"hop ({self.hop}) is above window ({self.window}), so audio would be skipped")
+        if self.top_hz > self.sample_rate / 2:
+            raise ValueError(f"high_hz ({self.top_hz:g}) is above half of sample_rate ({self.sample_rate})")
+        if self.low_hz >= self.top_hz:
+            raise ValueError(f"low_hz ({self.low_hz:g}) must be below the highest frequency, {self.top_hz:g}")
+        step = self.short_hop
+        if self.kind == "statistics" and (self.hop % step or self.window % step or self.window < 2 * step):
+            raise ValueError(
+                f"statistics need a hop and a window that are multiples of {step} samples (10 ms), "
+                f"and a window of at least {2 * step}"
+            )
