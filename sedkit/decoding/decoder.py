@@ -1,0 +1,75 @@
+"""A model's way from frame scores to events and tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from sedkit.core.events import Event
+from sedkit.core.labels import Labels
+from sedkit.core.scores import Scores
+from sedkit.core.settings.decoding import DecodingSettings, Rule
+from sedkit.core.settings.network import Output
+from sedkit.core.tokens import MIDDLE, timed_tokens
+from sedkit.core.vocabulary import Vocabulary
+from sedkit.decoding.beam import best_path, prefix_beam_search
+from sedkit.decoding.peaks import Peak, peak_events, with_blank
+from sedkit.decoding.runs import activity_events
+from sedkit.decoding.tuning import tuned_rules
+
+Method = Literal["double", "threshold", "best_path", "beam"]
+
+
+class Decoded(NamedTuple):
+    events: list[Event]
+    tokens: list[str]  # without middle tokens, which only help training
+
+
+@dataclass(frozen=True)
+class Decoder:
+    method: Method
+    rules: tuple[Rule, ...] = ()  # one a class, for `double` and `threshold`
+    threshold: float = 0.5
+    beam: int = 1
+
+    @classmethod
+    def untuned(cls, settings: DecodingSettings, vocabulary: Vocabulary, output: Output) -> Decoder:
+        usual: Method = "double" if output != "tokens" and vocabulary.has_boundaries else "best_path"
+        method = usual if settings.method == "auto" else settings.method
+        if method in ("best_path", "beam"):
+            return cls(method, threshold=settings.threshold, beam=settings.beam)
+        rule = settings.rule
+        if method == "threshold":
+            rule = replace(rule, low=settings.threshold, gap_seconds=0.0, high=0.0)
+        return cls(method, (rule,) * len(vocabulary.classes))
+
+    def tuned(
+        self, clips: Sequence[Scores], labels: Sequence[Labels], vocabulary: Vocabulary, collar: float
+    ) -> Decoder | None:
+        """None if there is nothing to tune, or no timed event to tune on."""
+        timed = [(clip, known.events) for clip, known in zip(clips, labels, strict=True) if known.events is not None]
+        if not self.rules or not any(events for _, events in timed):
+            return None
+        scores, references = zip(*timed, strict=True)
+        return replace(self, rules=tuned_rules(scores, references, vocabulary.classes, self.method, collar))
+
+    def decode(self, clips: Sequence[Scores], vocabulary: Vocabulary, output: Output) -> list[Decoded]:
+        if not self.rules:
+            return [self.decode_peaks(clip, vocabulary, output) for clip in clips]
+        found = activity_events(clips, vocabulary.classes, self.rules) if clips else []
+        if vocabulary.has_boundaries:
+            return [Decoded(events, [token for _, token in timed_tokens(events)]) for events in found]
+        return [Decoded(events, [event.label for event in events]) for events in found]
+
+    def decode_peaks(self, clip: Scores, vocabulary: Vocabulary, output: Output) -> Decoded:
+        if output == "tokens":
+            values, names = clip.values, vocabulary.tokens
+        else:
+            values, names = with_blank(clip.values, self.threshold), ("", *vocabulary.classes)
+        path = prefix_beam_search(values, self.beam) if self.method == "beam" else best_path(values)
+        peaks = [Peak(names[token], frame, float(values[frame, token])) for token, frame in path]
+        events = peak_events(peaks, clip)
+        if output != "tokens" and vocabulary.has_boundaries:
+            return Decoded(events, [token for _, token in timed_tokens(events)])
+        return Decoded(events, [peak.token for peak in peaks if not peak.token.endswith(MIDDLE)])

@@ -1,0 +1,114 @@
+"""Batches of clips of like length. Step n's batch depends on the seed and on n alone, so runs resume exactly."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import DataLoader, Dataset
+
+from sedkit.core.settings.experiment import Settings
+from sedkit.features.deltas import add_deltas
+from sedkit.losses.objective import Targets
+from sedkit.training.augmentation import Sample, augmented
+from sedkit.training.examples import Example
+from sedkit.training.targets import TargetMaker
+
+LENGTH_JITTER = 0.1  # lets clips of nearly one length meet in new batches each epoch
+LOADERS = 4  # processes that feed a GPU
+
+
+class Batch(NamedTuple):
+    features: Tensor  # (batch, frames, dim)
+    counts: Tensor
+    targets: list[Targets]  # two under mixup
+
+
+class BatchPlan:
+    """Which clips make each step's batch. Every epoch has the same number of batches."""
+
+    def __init__(self, lengths: Sequence[int], batch_clips: int | None, batch_frames: int, seed: int) -> None:
+        self.lengths, self.seed = np.array(lengths), seed
+        self.cuts, size = [], 0
+        for index, length in enumerate(np.sort(self.lengths).tolist()):
+            if size and (size == batch_clips or (size + 1) * length > batch_frames):
+                self.cuts.append(index)
+                size = 0
+            size += 1
+
+    def __len__(self) -> int:
+        return len(self.cuts) + 1
+
+    def epoch(self, number: int) -> list[NDArray[np.int64]]:
+        rng = np.random.default_rng([self.seed, 0, number])
+        order = np.argsort(self.lengths * rng.uniform(1, 1 + LENGTH_JITTER, len(self.lengths)))
+        batches = np.split(order, self.cuts)
+        return [batches[index] for index in rng.permutation(len(batches))]
+
+    def steps(self, first: int) -> Iterator[tuple[int, NDArray[np.int64]]]:
+        for epoch in count(first // len(self)):
+            for step, batch in enumerate(self.epoch(epoch), epoch * len(self)):
+                if step >= first:
+                    yield step, batch
+
+
+@dataclass
+class BatchMaker(Dataset[Batch]):
+    examples: Sequence[Example]
+    settings: Settings
+    targets: TargetMaker
+
+    def __getitem__(self, planned: tuple[int, NDArray[np.int64]]) -> Batch:
+        step, indices = planned
+        rng = np.random.default_rng([self.settings.training.seed, 1, step])
+        deltas = self.settings.features.deltas
+        samples = []
+        for example in (self.examples[index] for index in indices):
+            features = torch.tensor(example.channel(int(rng.integers(len(example.keys)))))
+            static = features[:, : features.shape[1] // (deltas + 1)]
+            samples.append(Sample(static, example.labels, example.guessed))
+        samples = augmented(samples, self.settings.augmentation, self.targets.grid.seconds / self.targets.stride, rng)
+        # Deltas are taken afresh, so that they agree with the changed spectrum.
+        rows = [torch.from_numpy(add_deltas(s.features.numpy(), deltas)) if deltas else s.features for s in samples]
+        if alpha := self.settings.augmentation.mixup:
+            return self.mixed(samples, rows, torch.from_numpy(rng.beta(alpha, alpha, len(rows))).float())
+        counts = [len(row) for row in rows]
+        targets = self.targets_of(samples, counts, torch.ones(len(rows)))
+        return Batch(pad_sequence(rows, batch_first=True), torch.tensor(counts), [targets])
+
+    def mixed(self, samples: list[Sample], rows: list[Tensor], shares: Tensor) -> Batch:
+        """Mixup (Zhang et al. 2018) of each clip with the next: features and losses mix alike."""
+        blends = []
+        for row, other, share in zip(rows, rows[1:] + rows[:1], shares, strict=True):
+            frames = max(len(row), len(other))
+            row, other = (torch.cat([x, x.amin(0).expand(frames - len(x), -1)]) for x in (row, other))
+            blends.append(torch.lerp(other, row, share))
+        counts = [len(blend) for blend in blends]
+        targets = [
+            self.targets_of(samples, counts, shares),
+            self.targets_of(samples[1:] + samples[:1], counts, 1 - shares),
+        ]
+        return Batch(pad_sequence(blends, batch_first=True), torch.tensor(counts), targets)
+
+    def targets_of(self, samples: list[Sample], counts: list[int], shares: Tensor) -> Targets:
+        return self.targets([s.labels for s in samples], [s.guessed for s in samples], counts, shares)
+
+
+def batches_from(step: int, plan: BatchPlan, maker: BatchMaker, device: torch.device) -> Iterator[Batch]:
+    """On a GPU, other processes fill pinned memory meanwhile. On a CPU they would only take its cores."""
+    cuda = device.type == "cuda"
+    loader = DataLoader(
+        maker,
+        batch_size=None,
+        sampler=plan.steps(step),
+        num_workers=LOADERS if cuda else 0,
+        pin_memory=cuda,
+        generator=torch.Generator(),  # or starting a loader would draw from dropout's random numbers
+    )
+    for batch in loader:
+        yield torch.utils._pytree.tree_map_only(Tensor, lambda t: t.to(device, non_blocking=True), batch)

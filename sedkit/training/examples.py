@@ -1,0 +1,88 @@
+"""Clips as the trainer sees them: rows of an archive, and labels."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sedkit.core.errors import InputError
+from sedkit.core.events import Event
+from sedkit.core.grid import FrameGrid
+from sedkit.core.labels import Labels
+from sedkit.io.archives import Archive
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """`keys` names one matrix for each channel. `group` holds clips that must not be split between sets."""
+
+    id: str
+    archive: Archive
+    keys: tuple[str, ...]
+    frames: int
+    duration: float
+    labels: Labels
+    group: str
+    first: int = 0
+    guessed: bool = False  # the times are the model's own
+
+    def channel(self, index: int = 0) -> NDArray[np.float32]:
+        return self.archive.rows(self.keys[index], self.first, self.first + self.frames)
+
+    def channels(self) -> list[NDArray[np.float32]]:
+        return [self.channel(index) for index in range(len(self.keys))]
+
+
+def held_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
+    """Training and validation clips. Whole speakers or recordings go to one side, if there are enough."""
+    labelled = [example for example in examples if example.labels.level]
+    if len(labelled) < 2:
+        raise InputError("with no dev set, training needs two labelled clips or more, to hold one out")
+    by_group = len({example.group for example in labelled}) >= 1 / share
+    unit = {example.id: example.group if by_group else example.id for example in examples}
+    units = sorted({unit[example.id] for example in labelled})
+    order = np.random.default_rng(seed).permutation(len(units))
+    chosen = {units[index] for index in order[: math.ceil(share * len(units))]}
+    kept = [example for example in examples if unit[example.id] not in chosen]
+    return kept, [example for example in labelled if unit[example.id] in chosen]
+
+
+def cut_at_silences(example: Example, longest: int, grid: FrameGrid) -> Iterator[Example]:
+    """Pieces of at most `longest` frames (Wang 2017, section 3.1). Only timed labels can be cut.
+
+    Each cut falls in the middle of the last silence within reach, or at the limit if there is none.
+    """
+    events = example.labels.events
+    if events is None or example.frames <= longest:
+        yield example
+        return
+    onsets, offsets = np.array([event[:2] for event in events]).reshape(-1, 2).T
+    silent = np.ones(example.frames, dtype=bool)
+    for start, stop in zip(grid.nearest_edge(onsets), grid.nearest_edge(offsets), strict=True):
+        silent[start : stop + 1] = False
+    start = 0
+    while start < example.frames:
+        stop = min(start + longest, example.frames)
+        quiet = np.flatnonzero(np.diff(silent[start:stop], prepend=False, append=False))
+        if stop < example.frames and len(quiet) and quiet[-2] > 0:
+            stop = start + int(quiet[-2] + quiet[-1] + 1) // 2
+        begin = start * grid.seconds
+        length = (stop * grid.seconds if stop < example.frames else example.duration) - begin
+        inside = [events[index] for index in np.flatnonzero((onsets < begin + length) & (offsets > begin))]
+        moved = [Event(max(e.onset - begin, 0.0), min(e.offset - begin, length), e.label) for e in inside]
+        yield replace(
+            example,
+            id=f"{example.id}[{begin:.1f}s]",
+            first=example.first + start,
+            frames=stop - start,
+            duration=length,
+            labels=Labels.from_events(moved),
+        )
+        start = stop

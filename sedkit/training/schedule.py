@@ -1,0 +1,64 @@
+"""How far training has come, and the learning rate there."""
+
+from dataclasses import dataclass, field
+
+from sedkit.core.settings.training import TrainingSettings
+
+
+@dataclass
+class Progress:
+    """All that a resumed run needs besides weights and optimiser."""
+
+    step: int = 0
+    seconds: float = 0.0
+    rounds: int = 0  # of self-training
+    adaptive_factor: float = 1.0
+    idle_epochs: int = 0
+    best: float | None = None
+    best_step: int = 0
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    settings: TrainingSettings
+    batches_per_epoch: int
+
+    @property
+    def steps(self) -> int | None:
+        epochs = self.settings.epochs and self.settings.epochs * self.batches_per_epoch
+        return min(filter(None, (self.settings.steps, epochs)), default=None)
+
+    def done(self, progress: Progress) -> float:
+        """From 0 to 1, by whichever limit is nearest."""
+        if progress.idle_epochs >= 5:
+            return 1.0
+        by_steps = progress.step / self.steps if self.steps else 0.0
+        minutes = self.settings.max_minutes
+        return min(max(by_steps, progress.seconds / 60 / minutes if minutes else 0.0), 1.0)
+
+    def learning_rate(self, progress: Progress) -> float:
+        settings, done = self.settings, self.done(progress)
+        decayed = max(done - settings.hold, 0.0) / (1 - settings.hold)
+        factor = {
+            "linear": 1 - decayed * (1 - settings.final_factor),
+            "exponential": settings.final_factor**decayed,
+            "adaptive": progress.adaptive_factor,
+        }[settings.schedule]
+        if done < settings.warm_up:
+            factor *= 0.02 + 0.98 * done / settings.warm_up
+        return settings.learning_rate * factor
+
+    def validation_due(self, progress: Progress) -> bool:
+        done = self.done(progress)
+        if self.settings.schedule == "adaptive":
+            return done == 1.0 or progress.step % self.batches_per_epoch == 0
+        last = progress.history[-1]["done"] if progress.history else 0.0
+        return int(done * self.settings.validations) > int(last * self.settings.validations)
+
+    def adapt(self, progress: Progress, previous_error: float, error: float) -> None:
+        """The rule of Wang (2017), section 3.1, after an epoch. Five epochs without gain end training."""
+        if self.settings.schedule == "adaptive":
+            gain = (previous_error - error) / previous_error if previous_error else 0.0
+            progress.adaptive_factor *= 1.05 if gain > 0.01 else 0.8 if gain < 0.005 else 1.0
+            progress.idle_epochs = progress.idle_epochs + 1 if gain < 0.001 else 0
