@@ -13,10 +13,10 @@ from sedkit.core.errors import InputError
 from sedkit.core.grid import FrameGrid
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.features.deltas import stream_deltas
-from sedkit.features.filterbanks import Filterbank
 from sedkit.features.framing import Floats
 
 if TYPE_CHECKING:
+    from sedkit.features.filterbanks import Filterbank
     from sedkit.features.statistics import WindowStatistics
 
 PIECE = 1 << 18  # samples converted at once, however long a block is
@@ -31,18 +31,8 @@ class Frontend:
 
     def __init__(self, settings: FeatureSettings) -> None:
         self.settings = settings
-        self._static: Filterbank | WindowStatistics
-        if settings.kind == "external":
-            raise InputError("features.kind is 'external', so features cannot be computed from audio")
-        if settings.kind == "statistics":
-            from sedkit.features import statistics
-
-            self._static = statistics.WindowStatistics(settings)
-            origin = self._static.origin
-        else:
-            self._static = Filterbank(settings)
-            origin = self._static.framing.origin
-        self.grid = FrameGrid(settings.sample_rate, settings.hop, origin)
+        self._static = _extractor(settings)
+        self.grid = FrameGrid(settings.sample_rate, settings.hop, self._static.origin)
         self.dim = self._static.dim * (settings.deltas + 1)
 
     def __call__(self, samples: ArrayLike, rate: int) -> Floats:
@@ -61,6 +51,19 @@ class Frontend:
             if not np.isfinite(block).all():
                 raise InputError("the audio has samples that are NaN, infinite or far beyond full scale")
             yield block
+
+
+def _extractor(settings: FeatureSettings) -> Filterbank | WindowStatistics:
+    """Imported here, because one needs numba and the other SciPy, and both are slow to load."""
+    if settings.kind == "external":
+        raise InputError("features.kind is 'external', so features cannot be computed from audio")
+    if settings.kind == "statistics":
+        from sedkit.features.statistics import WindowStatistics
+
+        return WindowStatistics(settings)
+    from sedkit.features.filterbanks import Filterbank
+
+    return Filterbank(settings)
 
 
 def _mono(blocks: Iterable[ArrayLike]) -> Iterator[Floats]:

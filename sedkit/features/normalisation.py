@@ -12,7 +12,7 @@ LEAST_STD = 1e-5
 
 @dataclass(eq=False)
 class Moments:
-    """`squares` sums squared distances from the mean, which stays exact where plain sums of squares cancel."""
+    """`squares` sums squared distances from the mean, as plain sums of squares cancel badly."""
 
     count: int = 0
     centre: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
