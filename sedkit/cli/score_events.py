@@ -1,0 +1,102 @@
+"""`sedkit score events`"""
+
+import argparse
+import math
+from pathlib import Path
+
+from sedkit.cli.comparing import compare_classes, print_score
+from sedkit.core.errors import InputError
+from sedkit.core.events import Event
+from sedkit.io.clip_names import match_names
+from sedkit.io.event_tables import events_in, read_durations
+from sedkit.io.label_findings import report_odd_events
+from sedkit.io.label_tables import kind_of
+from sedkit.io.tables import Table, read_table
+from sedkit.reports.header import report_header
+from sedkit.scoring.detection import classes_in, score_events
+from sedkit.scoring.events import COLLAR, OFFSET_FRACTION
+from sedkit.scoring.official import official_report
+from sedkit.scoring.segments import SEGMENT
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("reference", metavar="REF", type=Path, help="table of filename, onset, offset and event_label")
+    add("hypothesis", metavar="HYP", type=Path, help="the system's events, in the same kind of table")
+    add(
+        "--durations",
+        metavar="TSV",
+        type=Path,
+        help="table of filename and duration; ends each clip's segments",
+    )
+    add(
+        "--collar",
+        metavar="SECONDS",
+        type=seconds,
+        default=COLLAR,
+        help="time tolerance (default: %(default)s)",
+    )
+    add(
+        "--offset-fraction",
+        metavar="FRACTION",
+        type=fraction,
+        default=OFFSET_FRACTION,
+        help="an offset may also be out by this much of the event's length (default: %(default)s)",
+    )
+    add(
+        "--segment",
+        metavar="SECONDS",
+        type=seconds,
+        default=SEGMENT,
+        help="segment length (default: %(default)s)",
+    )
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print JSON, with rates as fractions")
+    output.add_argument("--official", action="store_true", help="run sed_eval and print its report (slow)")
+
+
+def seconds(text: str) -> float:
+    if not 1e-6 <= float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number of seconds")
+    return float(text)
+
+
+def fraction(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
+    return float(text)
+
+
+def run(args: argparse.Namespace) -> int:
+    reference = timed_events(read_table(args.reference))
+    if not any(reference.values()):
+        raise InputError.at(args.reference, None, "the reference has no timed events to score against")
+    table = read_table(args.hypothesis)
+    detected = timed_events(table)
+    names = match_names(args.hypothesis, table.name_lines(), reference, str(args.reference))
+    hypothesis = {names[name]: events for name, events in detected.items()}
+    durations = read_durations(args.durations, reference) if args.durations else None
+    compare_classes(
+        args.reference, classes_in(reference.values()), args.hypothesis, classes_in(detected.values())
+    )
+    report_odd_events(args.reference, reference, durations)
+    report_odd_events(args.hypothesis, hypothesis, durations)
+
+    job = reference, hypothesis, durations, args.collar, args.segment, args.offset_fraction
+    if args.official:
+        print(
+            report_header(args.reference, len(hypothesis), len(reference)), official_report(*job), sep="\n\n"
+        )
+    else:
+        print_score(score_events(*job), args.reference, len(hypothesis), len(reference), args.json)
+    return 0
+
+
+def timed_events(table: Table) -> dict[str, list[Event]]:
+    kind = kind_of(table)
+    if kind == "names":
+        return {name: [] for name in table.column("name")}
+    if kind != "events":
+        cause = "this table has no onset and offset columns; for clip tags, use `sedkit score tags`"
+        raise InputError.at(table.path, table.header_line, cause)
+    return events_in(table)

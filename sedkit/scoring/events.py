@@ -1,0 +1,85 @@
+"""Event-based counts (Mesaros, Heittola and Virtanen, 2016), equal to sed_eval's."""
+
+import numpy as np
+
+from sedkit.scoring.counts import Counts
+from sedkit.scoring.event_table import EventTable
+from sedkit.scoring.matching import Indices, largest_matching, ordered_pairs
+
+# DCASE's tolerances. sed_eval's own default fraction is 0.5.
+COLLAR = 0.2
+OFFSET_FRACTION = 0.2
+
+
+def matched_events(
+    ref: EventTable, hyp: EventTable, collar: float = COLLAR, offset_fraction: float = OFFSET_FRACTION
+) -> tuple[Indices, Indices]:
+    """The rows of `ref` and of `hyp` that pair up: as many as can, each at most once.
+
+    A pair shares its clip and class. Its onsets differ by at most `collar` seconds, and its offsets by
+    at most that or `offset_fraction` of the reference's length, whichever is more.
+    """
+    classes = int(max(ref.label.max(initial=0), hyp.label.max(initial=0))) + 1
+    groups = [table.clip.astype(np.int64) * classes + table.label for table in (ref, hyp)]
+    return largest_matching(*_close_pairs(ref, hyp, groups[0], groups[1], collar, offset_fraction))
+
+
+def event_counts(
+    ref: EventTable,
+    hyp: EventTable,
+    classes: int,
+    collar: float = COLLAR,
+    offset_fraction: float = OFFSET_FRACTION,
+) -> Counts:
+    found, right = matched_events(ref, hyp, collar, offset_fraction)
+    missed = ref[np.delete(np.arange(len(ref)), found)]
+    wrong = hyp[np.delete(np.arange(len(hyp)), right)]
+    confusions = _close_pairs(missed, wrong, missed.clip, wrong.clip, collar, offset_fraction)
+    return Counts(
+        np.bincount(ref.label, minlength=classes),
+        np.bincount(hyp.label, minlength=classes),
+        np.bincount(ref.label[found], minlength=classes),
+        _count_first_come(*confusions),
+    )
+
+
+def _close_pairs(
+    ref: EventTable,
+    hyp: EventTable,
+    ref_group: Indices,
+    hyp_group: Indices,
+    collar: float,
+    offset_fraction: float,
+) -> tuple[Indices, Indices]:
+    """Every pair of rows in one group whose times agree."""
+    if not len(ref) or not len(hyp):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    # With the groups laid end to end on one axis, a binary search finds each onset's neighbours.
+    span = 2 * (max(np.abs(ref.onset).max(), np.abs(hyp.onset).max()) + collar) + 1.0
+    ref_place, hyp_place = ref_group * float(span) + ref.onset, hyp_group * float(span) + hyp.onset
+    reach = collar + 8 * np.spacing(ref_place.max() + span)  # rounding on that axis must lose no pair
+    order = np.argsort(hyp_place, kind="stable")
+    hyp_place = hyp_place[order]
+    first = np.searchsorted(hyp_place, ref_place - reach, side="left")
+    near = np.searchsorted(hyp_place, ref_place + reach, side="right") - first
+    rows = np.repeat(np.arange(len(ref)), near)
+    others = order[np.arange(len(rows)) + (first - np.cumsum(near) + near)[rows]]
+
+    # Plain floats, as in sed_eval and so in published figures: 2.0 against 2.2 fails at 0.2.
+    onset, offset = ref.onset[rows], ref.offset[rows]
+    agree = (
+        (ref_group[rows] == hyp_group[others])
+        & (np.abs(onset - hyp.onset[others]) <= collar)
+        & (np.abs(offset - hyp.offset[others]) <= np.maximum(collar, offset_fraction * (offset - onset)))
+    )
+    return rows[agree], others[agree]
+
+
+def _count_first_come(ref: Indices, hyp: Indices) -> int:
+    """sed_eval pairs substitutions greedily: each reference takes the first hypothesis still free."""
+    refs_used, hyps_used = set(), set()
+    for one_ref, one_hyp in ordered_pairs(ref, hyp):
+        if one_ref not in refs_used and one_hyp not in hyps_used:
+            refs_used.add(one_ref)
+            hyps_used.add(one_hyp)
+    return len(refs_used)
