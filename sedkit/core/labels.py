@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sedkit.core.events import Event
-from sedkit.core.tokens import ONSET, split_token, timed_tokens
+from sedkit.core.tokens import MIDDLE, ONSET, split_token, timed_tokens
 
 Level = Literal["events", "sequence", "counts", "tags"]
 LEVELS: tuple[Level, ...] = ("events", "sequence", "counts", "tags")
@@ -52,6 +52,11 @@ class Labels:
     def level(self) -> Level | None:
         """The strongest level that is annotated."""
         return next((level for level in LEVELS if getattr(self, level) is not None), None)
+
+    @property
+    def scored_tokens(self) -> list[str]:
+        """The sequence without its middle tokens, which only help training."""
+        return [token for token in self.sequence or () if not token.endswith(MIDDLE)]
 
     def at_most(self, level: Level) -> Labels:
         """These labels with everything stronger than `level` forgotten."""

@@ -10,11 +10,15 @@ from sedkit.core.grid import FrameGrid
 
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """`values` holds probabilities, (frames, classes) or (frames, tokens). `duration` is in seconds."""
+    """`values` holds probabilities, (frames, classes) or (frames, tokens). `duration` is in seconds.
+
+    `tags` holds each class's probability for the whole clip.
+    """
 
     values: NDArray[np.float32]
     grid: FrameGrid
     duration: float
+    tags: NDArray[np.float32] | None = None
 
     @property
     def edge_times(self) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ from sedkit.core.events import Event
 from sedkit.core.labels import Labels
 from sedkit.core.scores import Scores
 from sedkit.core.settings.decoding import Rule
-from sedkit.core.tokens import MIDDLE, OFFSET, ONSET, split_token
+from sedkit.core.tokens import OFFSET, ONSET, split_token
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.runs import activity_events
 
@@ -25,7 +25,7 @@ def guided_events(scores: Scores, labels: Labels, vocabulary: Vocabulary) -> lis
     scores = replace(scores, values=values / np.maximum(values.max(axis=0), 1e-30))
     sequences = []
     if labels.sequence is not None and vocabulary.has_boundaries:
-        sequences = [[token for token in labels.sequence if not token.endswith(MIDDLE)]]
+        sequences = [labels.scored_tokens]
     elif labels.counts is not None:
         sequences = [[label + ONSET, label + OFFSET] * labels.counts[label] for label in present]
     if sequences and all(len(tokens) < len(values) for tokens in sequences):

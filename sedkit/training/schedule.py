@@ -16,6 +16,7 @@ class Progress:
     idle_epochs: int = 0
     best: float | None = None
     best_step: int = 0
+    losses: list[float] = field(default_factory=list)  # since the last validation
     history: list[dict[str, float]] = field(default_factory=list)
 
 
@@ -31,11 +32,12 @@ class Schedule:
 
     def done(self, progress: Progress) -> float:
         """From 0 to 1, by whichever limit is nearest."""
-        if progress.idle_epochs >= 5:
-            return 1.0
         by_steps = progress.step / self.steps if self.steps else 0.0
         minutes = self.settings.max_minutes
         return min(max(by_steps, progress.seconds / 60 / minutes if minutes else 0.0), 1.0)
+
+    def stalled(self, progress: Progress) -> bool:
+        return progress.idle_epochs >= 5
 
     def learning_rate(self, progress: Progress) -> float:
         settings, done = self.settings, self.done(progress)

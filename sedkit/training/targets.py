@@ -9,24 +9,14 @@ import torch
 from numpy.typing import NDArray
 
 from sedkit.core.alignable import counts_fit, ctc_fits, ctl_fits
-from sedkit.core.events import Event
 from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import Labels
 from sedkit.core.settings.network import Output
 from sedkit.core.settings.training import LossSettings
-from sedkit.core.tokens import MIDDLE, timed_tokens
+from sedkit.core.tokens import OFFSET, split_token, timed_tokens
 from sedkit.core.vocabulary import Vocabulary
+from sedkit.inference.model import Model
 from sedkit.losses.objective import Known, Targets
-
-
-def activity_of(events: Sequence[Event], frames: int, grid: FrameGrid, vocabulary: Vocabulary) -> NDArray[np.float32]:
-    """(frames, classes) of 0 and 1. An event shorter than a frame still gets one."""
-    activity = np.zeros((frames, len(vocabulary.classes)), np.float32)
-    edges = grid.nearest_edge([event[:2] for event in events]).tolist()
-    for event, (start, stop) in zip(events, edges, strict=True):
-        start = min(start, frames - 1)
-        activity[start : max(stop, start + 1), vocabulary.class_index[event.label]] = 1.0
-    return activity
 
 
 def padded(rows: Sequence[np.ndarray]) -> torch.Tensor:
@@ -43,6 +33,11 @@ class TargetMaker:
     output: Output
     loss: LossSettings
 
+    @classmethod
+    def for_model(cls, model: Model, loss: LossSettings) -> "TargetMaker":
+        about = model.description
+        return cls(about.vocabulary, model.grid, model.network.encoder.stride, about.network.output, loss)
+
     def output_frames(self, feature_frames: int) -> int:
         return math.ceil(feature_frames / self.stride)
 
@@ -57,9 +52,8 @@ class TargetMaker:
         """Token numbers and, under alignment hinting, the first and last frame that each may take."""
         assert labels.sequence is not None
         if self.output == "activity":  # CTL numbers the boundaries from 0
-            index = Vocabulary(self.vocabulary.classes).token_index if MIDDLE in self.vocabulary.endings else None
-            index = index or self.vocabulary.token_index
-            return [index[token] - 1 for token in labels.sequence if token in index], None
+            marks = map(split_token, labels.scored_tokens)
+            return [2 * self.vocabulary.class_index[label] + (ending == OFFSET) for label, ending in marks], None
         tokens, hint = list(labels.sequence), self.loss.hint_frames
         windows = None if hint is None else np.tile([0, frames - 1], (len(tokens), 1))
         if labels.events is not None and self.vocabulary.has_boundaries:
@@ -82,11 +76,6 @@ class TargetMaker:
             return ctl_fits(tokens, frames, self.loss.max_concurrent)
         return ctc_fits(tokens, frames, None if windows is None else windows.tolist())
 
-    def by_class(self, values: dict[str, int]) -> NDArray[np.int64]:
-        row = np.zeros(len(self.vocabulary.classes), np.int64)
-        row[[self.vocabulary.class_index[label] for label in values]] = list(values.values())
-        return row
-
     def __call__(
         self, labels: Sequence[Labels], guessed: Sequence[bool], feature_frames: Sequence[int], shares: torch.Tensor
     ) -> Targets:
@@ -102,17 +91,17 @@ class TargetMaker:
             return Known(torch.tensor(rows), padded([row_of(row) for row in rows])) if rows else None
 
         def tags(row: int) -> np.ndarray:
-            return self.by_class(dict.fromkeys(labels[row].tags or (), 1)).astype(np.float32)
+            return self.vocabulary.tag_row(labels[row])
 
         def activity(row: int) -> np.ndarray:
-            return activity_of(labels[row].events or (), max(frames), self.grid, self.vocabulary)
+            return self.vocabulary.activity(labels[row].events or (), max(frames), self.grid)
 
         untimed = [i for i, it in enumerate(labels) if it.tags is not None and (it.events is None or guessed[i])]
         return Targets(
             shares,
             activity=known(having.get("events"), activity),
             tokens=self.sequences(having.get("sequence"), labels, frames),
-            counts=known(having.get("counts"), lambda row: self.by_class(dict(labels[row].counts or {}))),
+            counts=known(having.get("counts"), lambda row: self.vocabulary.by_class(labels[row].counts or {})),
             tags=known(having.get("tags"), tags),
             inherited=known(untimed if self.loss.inherited and self.output == "activity" else None, tags),
         )

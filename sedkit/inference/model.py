@@ -1,0 +1,114 @@
+"""A trained model, and its one file: weights as safetensors, with everything else as JSON in the header."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from pydantic import TypeAdapter
+
+from sedkit.core.errors import InputError
+from sedkit.core.grid import FrameGrid
+from sedkit.core.scores import Scores
+from sedkit.core.settings.features import FeatureSettings
+from sedkit.core.settings.network import NetworkSettings
+from sedkit.core.vocabulary import Vocabulary
+from sedkit.decoding.decoder import Decoded, Decoder
+from sedkit.inference.windows import Matrix, clip_outputs
+from sedkit.io.files import replacing
+from sedkit.networks.network import Network, Outputs
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Description:
+    """All of a model but its weights. `grid` is that of the features, and `window` counts their frames."""
+
+    features: FeatureSettings
+    grid: FrameGrid
+    dim: int
+    window: int
+    network: NetworkSettings
+    vocabulary: Vocabulary
+    decoder: Decoder
+
+    def build(self) -> Network:
+        planes = self.features.deltas + 1
+        return Network(self.network, self.vocabulary, planes, self.dim // planes)
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+@dataclass(frozen=True)
+class Model:
+    description: Description
+    network: Network
+
+    @property
+    def grid(self) -> FrameGrid:
+        """Where the frames of its scores lie."""
+        return self.network.grid(self.description.grid)
+
+    def outputs(self, channels: Iterable[Iterable[Matrix]]) -> list[Outputs]:
+        """Each channel is a stream of blocks of features."""
+        return [clip_outputs(self.network, blocks, self.description.window) for blocks in channels]
+
+    def scores(self, channels: Sequence[Outputs], duration: float) -> Scores:
+        """The mean over a clip's channels. A network with no pooling tags a class by its highest score."""
+        values = torch.cat([self.network.probabilities(outputs) for outputs in channels]).mean(0).cpu().numpy()
+        if pooled := [outputs.tags.sigmoid() for outputs in channels if outputs.tags is not None]:
+            return Scores(values, self.grid, duration, torch.cat(pooled).mean(0).cpu().numpy())
+        classes = len(self.description.vocabulary.classes)
+        peaks = values.max(axis=0)[1 if self.description.network.output == "tokens" else 0 :]
+        return Scores(values, self.grid, duration, np.reshape(peaks, (classes, -1)).max(axis=1))
+
+    def decode(self, clips: Sequence[Scores]) -> list[Decoded]:
+        about = self.description
+        return about.decoder.decode(clips, about.vocabulary, about.network.output)
+
+    def save(self, path: Path) -> None:
+        header = {"format": FORMAT_VERSION, **asdict(self.description)}
+        save_tensors(path, self.network.state_dict(), header)
+
+    @classmethod
+    def load(cls, path: str | Path, device: str | None = None) -> Model:
+        weights, header = load_tensors(Path(path))
+        version = header.pop("format", None)
+        if version != FORMAT_VERSION:
+            cause = f"this model has format {version}; upgrade sedkit, which reads format {FORMAT_VERSION}"
+            raise InputError.at(path, None, cause if version else "this is not a sedkit model")
+        try:
+            description = TypeAdapter(Description).validate_python(header)
+            with torch.device("meta"):  # allocates nothing, whatever sizes the header claims
+                network = description.build()
+            layouts = network.state_dict()
+            network.load_state_dict(weights, assign=True)
+        except (ValueError, RuntimeError) as error:
+            raise InputError.at(path, None, f"this model is damaged: {' '.join(str(error).split())}") from None
+        for name, tensor in network.state_dict(keep_vars=True).items():  # files do not keep channels-last
+            tensor.data = torch.empty_like(layouts[name], device="cpu").copy_(tensor.data)
+        return cls(description, network.to(choose_device(device)).eval())
+
+
+def save_tensors(path: Path, tensors: dict[str, torch.Tensor], header: dict) -> None:
+    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    with replacing(path) as partial:
+        partial.write_bytes(safetensors.torch.save(plain, {"sedkit": json.dumps(header)}))
+
+
+def load_tensors(path: Path) -> tuple[dict[str, torch.Tensor], dict]:
+    path.open("rb").close()  # names the file if it is missing, which safetensors does not
+    try:
+        with safetensors.safe_open(path, "pt") as stored:
+            header = dict(json.loads((stored.metadata() or {}).get("sedkit", "{}")))
+            return {name: stored.get_tensor(name) for name in stored.keys()}, header  # noqa: SIM118
+    except (safetensors.SafetensorError, ValueError, TypeError) as error:
+        raise InputError.at(path, None, f"this is not a sedkit model, or it is cut off ({error})") from None

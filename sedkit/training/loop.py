@@ -1,0 +1,118 @@
+"""The one training loop."""
+
+import logging
+import math
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+
+from sedkit.core.errors import InputError
+from sedkit.core.settings.experiment import Settings
+from sedkit.inference.model import Model
+from sedkit.losses.objective import total_loss
+from sedkit.training.batches import Batch, BatchMaker, BatchPlan, batches_from
+from sedkit.training.examples import Example
+from sedkit.training.schedule import Schedule
+from sedkit.training.self_training import guess_events, rounds_due, with_guesses
+from sedkit.training.state import TrainingState
+from sedkit.training.targets import TargetMaker
+from sedkit.training.validation import as_error, possible_measures, selecting_measure, validate
+
+logger = logging.getLogger(__name__)
+
+CHECKPOINT_SECONDS = 60  # between validations; also how often progress is shown
+
+
+class Trainer:
+    def __init__(self, model: Model, settings: Settings, train: Sequence[Example], dev: Sequence[Example]) -> None:
+        self.model, self.settings, self.train, self.dev = model, settings, train, dev
+        self.targets = TargetMaker.for_model(model, settings.loss)
+        self.state = TrainingState(model.network, settings.training)
+        self.schedule = Schedule(settings.training, len(self.plan(with_guesses(train, {}))))
+        possible = possible_measures(model, dev)
+        self.select_by = selecting_measure(settings, possible, train)
+        self.watched = "loss" if self.select_by == "last" else self.select_by
+        self.cuda = self.state.device.type == "cuda"
+        self.scaler = torch.GradScaler("cuda", enabled=self.cuda)
+
+    def plan(self, examples: Sequence[Example]) -> BatchPlan:
+        training = self.settings.training
+        return BatchPlan([it.frames for it in examples], training.batch_clips, training.batch_frames, training.seed)
+
+    def batches(self) -> Iterator[Batch]:
+        examples = with_guesses(self.train, self.state.guesses)
+        maker = BatchMaker(examples, self.settings, self.targets)
+        return batches_from(self.state.progress.step, self.plan(examples), maker, self.state.device)
+
+    def run(self, checkpoint: Path) -> None:
+        """Train to the end, from the checkpoint if there is one, and leave the best weights in the model."""
+        if checkpoint.exists():
+            self.state.load(checkpoint)
+            logger.info("resuming at step %d", self.state.progress.step)
+        progress, batches = self.state.progress, self.batches()
+        began, saved = time.monotonic() - progress.seconds, progress.seconds
+        while not progress.history or (progress.history[-1]["done"] < 1 and not self.schedule.stalled(progress)):
+            if (due := rounds_due(self.settings.self_training, self.schedule.done(progress))) > progress.rounds:
+                self.model.network.eval()
+                self.state.guesses = guess_events(self.model, self.train)
+                # Tags cannot show what the new times bring, so models from before them do not compete.
+                progress.rounds, progress.best, batches = due, None, self.batches()
+            progress.losses.append(self.step(next(batches)))
+            progress.step, progress.seconds = progress.step + 1, time.monotonic() - began
+            validating = self.schedule.validation_due(progress)
+            if validating or progress.seconds - saved > CHECKPOINT_SECONDS:
+                self.report(self.validate() if validating else {})
+                self.state.save(checkpoint)
+                saved = progress.seconds
+        self.model.network.load_state_dict(self.state.best_weights)
+        self.model.network.eval()
+        logger.info("kept the model of step %d (select_by: %s)", progress.best_step, self.select_by)
+
+    def step(self, batch: Batch) -> float:
+        network, optimiser, training = self.model.network, self.state.optimiser, self.settings.training
+        if not network.training:
+            network.train()
+        for group in optimiser.param_groups:
+            group["lr"] = self.schedule.learning_rate(self.state.progress)
+        with torch.autocast("cuda", torch.float16, enabled=self.cuda):
+            outputs = network(batch.features, batch.counts)
+        losses = [total_loss(outputs, it, self.targets.output, self.settings.loss) for it in batch.targets]
+        loss = torch.stack(losses).sum()
+        if not math.isfinite(value := loss.item()):
+            step = self.state.progress.step + 1
+            raise InputError(f"the loss is {value} at step {step}; lower training.learning_rate")
+        optimiser.zero_grad()
+        self.scaler.scale(loss).backward()
+        self.scaler.unscale_(optimiser)
+        if training.clip_value:
+            torch.nn.utils.clip_grad_value_(network.parameters(), training.clip_value, foreach=True)
+        if training.clip_norm:
+            torch.nn.utils.clip_grad_norm_(network.parameters(), training.clip_norm, foreach=True)
+        self.scaler.step(optimiser)
+        self.scaler.update()
+        return value
+
+    def validate(self) -> dict[str, float]:
+        progress = self.state.progress
+        self.model.network.eval()
+        measures = validate(self.model, self.dev, self.targets, self.settings.scoring.collar)
+        error = as_error(self.watched, measures[self.watched])
+        if progress.history:
+            self.schedule.adapt(progress, as_error(self.watched, progress.history[-1][self.watched]), error)
+        if self.select_by == "last" or progress.best is None or error <= progress.best:
+            progress.best = error
+            self.state.keep_as_best()
+        measures = {"train_loss": sum(progress.losses) / len(progress.losses), **measures}
+        where = {"step": progress.step, "done": self.schedule.done(progress), "seconds": progress.seconds}
+        progress.history.append(where | {"learning_rate": self.state.optimiser.param_groups[0]["lr"]} | measures)
+        progress.losses.clear()
+        return measures
+
+    def report(self, measures: dict[str, float]) -> None:
+        progress = self.state.progress
+        done = self.schedule.done(progress)
+        left = progress.seconds * (1 - done) / done
+        figures = "".join(f"  {name} {value:.4f}" for name, value in measures.items())
+        logger.info("%3.0f%%  step %d  %.0f s, %.0f s left%s", 100 * done, progress.step, progress.seconds, left, figures)

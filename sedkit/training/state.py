@@ -1,0 +1,68 @@
+"""Everything that changes during training, and its checkpoint."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from sedkit.core.settings.training import TrainingSettings
+from sedkit.inference.model import load_tensors, save_tensors
+from sedkit.networks.network import Network
+from sedkit.training.schedule import Progress
+from sedkit.training.self_training import Guesses, guesses_as_tensors, guesses_from_tensors
+
+Tensors = dict[str, torch.Tensor]
+
+
+def build_optimiser(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
+    groups = [
+        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": settings.weight_decay},
+        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    if settings.optimiser == "sgd":
+        return torch.optim.SGD(groups, settings.learning_rate, settings.momentum, nesterov=True)
+    return torch.optim.AdamW(groups, settings.learning_rate, betas=(settings.momentum, 0.99), foreach=True)
+
+
+class TrainingState:
+    def __init__(self, network: Network, settings: TrainingSettings) -> None:
+        self.network, self.device = network, next(network.parameters()).device
+        self.random = torch.cuda if self.device.type == "cuda" else torch  # draws the dropout
+        self.optimiser = build_optimiser(network, settings)
+        self.progress = Progress()
+        self.best_weights: Tensors = {}
+        self.guesses: Guesses = {}
+
+    def keep_as_best(self) -> None:
+        self.best_weights = {name: tensor.cpu().clone() for name, tensor in self.network.state_dict().items()}
+        self.progress.best_step = self.progress.step
+
+    def save(self, path: Path) -> None:
+        moments = self.optimiser.state_dict()["state"]
+        parts = {
+            "network": self.network.state_dict(),
+            "best": self.best_weights,
+            "optimiser": {f"{index}/{key}": value for index in moments for key, value in moments[index].items()},
+            "guesses": guesses_as_tensors(self.guesses, self.network.vocabulary),
+            "random": {self.device.type: self.random.get_rng_state()},
+        }
+        tensors = {f"{part}/{name}": value for part in parts for name, value in parts[part].items()}
+        save_tensors(path, tensors, asdict(self.progress))
+
+    def load(self, path: Path) -> None:
+        tensors, header = load_tensors(path)
+        parts: dict[str, Tensors] = defaultdict(dict)
+        for name, tensor in tensors.items():
+            part, _, rest = name.partition("/")
+            parts[part][rest] = tensor
+        moments: dict[int, Tensors] = defaultdict(dict)
+        for name, tensor in parts["optimiser"].items():
+            index, _, key = name.partition("/")
+            moments[int(index)][key] = tensor
+        self.network.load_state_dict(parts["network"])
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": dict(moments)})
+        self.progress, self.best_weights = Progress(**header), parts["best"]
+        self.guesses = guesses_from_tensors(parts["guesses"], self.network.vocabulary)
+        if (random := parts["random"].get(self.device.type)) is not None:
+            self.random.set_rng_state(random)
