@@ -10,7 +10,7 @@ from sedkit.core.errors import InputError, suggestion
 from sedkit.core.labels import Labels
 from sedkit.io.event_tables import events_in
 from sedkit.io.label_findings import report_odd_classes, report_odd_events
-from sedkit.io.table_columns import MISSING, heading_key
+from sedkit.io.table_columns import MISSING, heading_key, is_number
 from sedkit.io.tables import Table, read_table, unguarded
 from sedkit.io.tag_cells import split_tags
 
@@ -77,6 +77,13 @@ def tags_in(table: Table, classes: Collection[str] = ()) -> dict[str, set[str]]:
     for name, row in zip(table.column("name"), tags_by_row(table, classes), strict=True):
         tags.setdefault(name, set()).update(row)
     if kind_of(table) == "tags":
+        unread = [column for column in class_columns(table) if column not in table.roles.values()]
+        numeric = [
+            table.header[column] for column in unread if any(is_number(row[column]) for row in table.rows)
+        ]
+        if len(numeric) > 1:
+            message = "%s: read as tags, ignoring %s; head columns of times 'onset' and 'offset'"
+            logger.warning(message, table.path, ", ".join(numeric))
         whole = sorted({tag for clip in tags.values() for tag in clip if "," in tag and tag not in classes})
         if whole:
             logger.warning(

@@ -22,12 +22,21 @@ _ROLES = {
     for rank, heading in enumerate(headings.split())
 }
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"\d{1,3}([.,'\s])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")
 # What pandas, R and spreadsheets write for an empty cell.
 MISSING = frozenset(["", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "NULL", "null"])
 
 
 def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
+    return bool(_NUMBER.fullmatch(ungrouped(cell)))
+
+
+def ungrouped(cell: str) -> str:
+    """`1,234.5`, `1.234,5` and `1 234` without the mark between thousands. `1,234` is unclear, and stays."""
+    match = _GROUPED.fullmatch(cell)
+    if not match or (match[1] in ".," and not match[2]):
+        return cell
+    return cell.replace(match[1], "")
 
 
 def heading_key(heading: str) -> str:

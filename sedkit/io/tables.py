@@ -11,12 +11,13 @@ from pathlib import Path
 from sedkit.core.errors import InputError
 from sedkit.io.clip_names import AUDIO_EXTENSION, is_audio_name
 from sedkit.io.files import read_text
-from sedkit.io.table_columns import is_number, roles_from_cells, roles_from_header
+from sedkit.io.table_columns import is_number, roles_from_cells, roles_from_header, ungrouped
 
 DELIMITERS = "\t;,| "
 HEADER_SEARCH_LINES = 30
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 # A spreadsheet runs such a cell as a formula, and `# ` starts a comment. An apostrophe keeps it text.
-_NEEDS_GUARD = re.compile(r"'*([-=+@\t\r]|# )")
+_NEEDS_GUARD = re.compile(r"'*([-=+@\t\r]|#( |$))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,7 @@ class Table:
     """
 
     path: Path
+    delimiter: str
     header: list[str]
     header_line: int
     roles: dict[str, int]
@@ -55,25 +57,29 @@ class Table:
                 return values
         except ValueError:
             pass
-        points = any("." in self.rows[row][column] for row in rows for column in columns)
-        by_row = [[self._number(row, column, points) for column in columns] for row in rows]
+        cells = [ungrouped(self.rows[row][column]) for row in rows for column in columns]
+        # `1,234` is a fraction only where semicolons or other numbers show that commas are decimal.
+        commas = self.delimiter == ";" or any(
+            "," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells
+        )
+        commas = commas and not any("." in cell for cell in cells)
+        by_row = [[self._number(row, column, commas) for column in columns] for row in rows]
         return [list(column) for column in zip(*by_row, strict=True)]
 
-    def _number(self, row: int, column: int, points: bool) -> float:
+    def _number(self, row: int, column: int, decimal_commas: bool) -> float:
         cell = self.rows[row][column]
         role = next((role for role, index in self.roles.items() if index == column), "")
-        what = self.header[column] if self.header else role
+        what, digits = self.header[column] if self.header else role, ungrouped(cell)
         if not cell:
             raise self.error(row, f"{what} is empty")
-        if not is_number(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
+        if not is_number(cell) or not math.isfinite(value := float(digits.replace(",", "."))):
             advice = "; give times in seconds" if role in ("onset", "offset", "duration") else ""
             if row == 0 and not self.header:
-                advice += ", and head the columns filename, onset, offset and event_label"
+                advice += "; if this row is a header, name the first column 'filename'"
             raise self.error(row, f"{what} '{cell}' is not a plain number{advice}")
-        if points and "," in cell:
-            raise self.error(
-                row, f"{what} '{cell}' has a comma, but other numbers have decimal points; use one"
-            )
+        if "," in digits and not decimal_commas:
+            cause = f"{what} '{cell}' has a comma that may not be decimal; write all numbers like 1234.5"
+            raise self.error(row, cause)
         return value
 
 
@@ -86,7 +92,7 @@ def read_table(path: str | Path) -> Table:
     header_line, delimiter, header = _find_header(top) or (0, _guess_delimiter(text), [])
     lines, rows = [], []
     for line, row in _split(path, text, delimiter, header_line):
-        if any(row) and row != header and not row[0].startswith("# "):
+        if any(row) and row != header and row[0][:2] not in ("#", "# "):
             lines.append(line)
             rows.append(row)
     width = len(header) or max(map(len, rows), default=1)
@@ -101,8 +107,8 @@ def read_table(path: str | Path) -> Table:
     for column in roles.values():
         if header and header.count(header[column]) > 1:
             raise InputError.at(path, header_line, f"two columns are headed '{header[column]}'")
-    table = Table(Path(path), header, header_line, roles, rows, lines)
-    _fit_rows(table, delimiter)
+    table = Table(Path(path), delimiter, header, header_line, roles, rows, lines)
+    _fit_rows(table)
     _check_names(table)
     return table
 
@@ -149,9 +155,10 @@ def _find_header(top: Sequence[str]) -> tuple[int, str, list[str]] | None:
                 continue  # the words of a title
             filled = [cell for cell in cells if cell]
             numbers = sum(map(is_number, filled[1:])) > 1 and roles.get("name") != 0
-            if len(filled) > 1 and (numbers or any(map(is_audio_name, filled))):
+            is_data = numbers or any(map(is_audio_name, filled))
+            if is_data and len(filled) > 1:
                 return best
-            if "name" in roles and len(roles) > most:
+            if not is_data and "name" in roles and len(roles) > most:
                 best, most = (line, delimiter, cells), len(roles)
     return best
 
@@ -169,15 +176,17 @@ def _guess_delimiter(text: str) -> str:
     return next((delimiter for delimiter in ";,|" if delimiter in text), "\t")
 
 
-def _fit_rows(table: Table, delimiter: str) -> None:
+def _fit_rows(table: Table) -> None:
     """Tags may spill over into further cells. Any other cell beyond the header is an error."""
     label = table.roles.get("label")
-    width = len(table.header) or (None if label is None else label + 1)
+    width = len(table.header) or 2
     spills = label is not None and label + 1 == width and "onset" not in table.roles
     for index, row in enumerate(table.rows if table.header or spills else ()):
         if any(row[width:]):
             if label is None or not spills:
-                cause = f"{len(row)} cells, but the header has {width}; quote text that holds {delimiter!r}"
+                cause = (
+                    f"{len(row)} cells, but the header has {width}; quote text that holds {table.delimiter!r}"
+                )
                 raise table.error(index, cause)
             row[label:] = [",".join(row[label:])]
 

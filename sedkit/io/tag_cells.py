@@ -9,13 +9,13 @@ from sedkit.io.table_columns import MISSING
 def split_tags(cells: Sequence[str], classes: Collection[str] = ()) -> list[list[str]]:
     """The tags in each cell. A name in `classes` is always kept whole.
 
-    Elsewhere a bare comma or a semicolon parts two tags. A comma and a space may too (`dog, cat`) or may
-    lie within a name (`Air horn, truck horn`), and the rest of the column decides.
+    Elsewhere a bare comma, a semicolon or a line break parts two tags. A comma and a space may too
+    (`dog, cat`) or may lie within a name (`Air horn, truck horn`), and the rest of the column decides.
     """
-    known = {tuple(_pieces(name, "[,;]")): name for name in classes}
+    known = {tuple(_pieces(name, "[,;\n]")): name for name in classes}
     longest = max(map(len, known), default=1)
     distinct = {cell: _without_brackets(cell) for cell in cells if cell not in MISSING or cell in classes}
-    chunks = {cell: _pieces(text, ";|,(?! )") for cell, text in distinct.items()}
+    chunks = {cell: _pieces(text, "[;\n]|,(?! )") for cell, text in distinct.items()}
     alone = {chunk.casefold() for pieces in chunks.values() for chunk in pieces}
     alone |= {name.casefold() for name in classes}
     bare_commas = any(re.search(",[^ ]", text) for text in distinct.values())
@@ -30,7 +30,7 @@ def split_tags(cells: Sequence[str], classes: Collection[str] = ()) -> list[list
 
     tags = {}
     for cell, text in distinct.items():
-        by_classes = _join_known(_pieces(text, "[,;]"), known, longest)
+        by_classes = _join_known(_pieces(text, "[,;\n]"), known, longest)
         all_known = all(name in classes for name in by_classes)
         tags[cell] = by_classes if all_known else [name for chunk in chunks[cell] for name in names_in(chunk)]
     return [tags.get(cell, []) for cell in cells]

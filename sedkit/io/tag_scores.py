@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sedkit.core.errors import InputError
 from sedkit.io.event_tables import confidences_in, events_in
 from sedkit.io.label_tables import class_columns, kind_of, tags_by_row
-from sedkit.io.table_columns import heading_key, is_number
+from sedkit.io.table_columns import MISSING, heading_key, is_number
 from sedkit.io.tables import Table, format_rows, guarded, unguarded
 
 
@@ -30,28 +30,41 @@ def format_tag_scores(names: Sequence[str], classes: Sequence[str], scores: Arra
 
 def score_classes(table: Table) -> list[str]:
     """The classes that head a table of scores; none if it is a table of tags or events."""
-    columns = class_columns(table)
     if "label" in table.roles:  # a class may itself be called `Tag` or `Event`
         headed_as_labels = not table.header or "label" in heading_key(table.header[table.roles["label"]])
         if headed_as_labels or not table.rows or not all(map(is_number, table.column("label"))):
             return []
-    return [unguarded(table.header[column]) for column in columns]
+    return [unguarded(table.header[column]) for column in _score_columns(table)]
+
+
+def _score_columns(table: Table) -> list[int]:
+    """A column of nothing but words is a remark, if others hold scores. One of NaN is a fault to report."""
+
+    def is_remark(column: int) -> bool:
+        cells = (row[column] for row in table.rows)
+        numeric = any(is_number(cell) or cell.lstrip("-").casefold() in ("nan", "inf") for cell in cells)
+        return not numeric and any(row[column] not in MISSING for row in table.rows)
+
+    columns = class_columns(table)
+    return [column for column in columns if not is_remark(column)] or columns
 
 
 def tag_scores_in(table: Table, classes: Collection[str] = ()) -> TagScores:
     """From a table of scores, or one of tags or events, where a class scores its highest confidence.
 
-    `classes` helps to split tags that hold commas.
+    `classes` helps to split tags that hold commas, and restores the case of re-cased headings.
     """
     names, lines = table.column("name"), table.name_lines()
     if headed := score_classes(table):
+        folded = {label.casefold(): label for label in sorted(classes) if label not in headed}
+        headed = [label if label in classes else folded.get(label.casefold(), label) for label in headed]
         if len(set(headed)) < len(headed):
             repeated = next(label for label in headed if headed.count(label) > 1)
             raise InputError.at(table.path, table.header_line, f"two columns are headed '{repeated}'")
         for row, name in enumerate(names):
             if lines[name] != table.lines[row]:
                 raise table.error(row, f"clip '{name}' already has scores, on line {lines[name]}")
-        return TagScores(names, headed, np.array(table.numbers(class_columns(table), range(len(names)))).T)
+        return TagScores(names, headed, np.array(table.numbers(_score_columns(table), range(len(names)))).T)
 
     if kind_of(table) == "events":
         events_in(table)  # refuses broken rows
