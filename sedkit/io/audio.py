@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import logging
-import re
-import shlex
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -20,6 +19,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from sedkit.core.errors import InputError
+from sedkit.io.audio_faults import ffmpeg_command, is_cut_off, why_refused
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +29,7 @@ AUDIO_SUFFIXES = (
     *(".rf64", ".m4a", ".aac", ".wma", ".wv"),
 )
 BLOCK = 1 << 16  # samples of each channel
-# Programs that write to a pipe cannot know the size, and put a number near 2^31 or 2^32 in its place.
-UNKNOWN_SIZES = (range(0x7F000000, 0x80010000), range(0xFFFF0000, 1 << 32))
+LONGEST_OGG_PAGE = 255 * 4096  # samples
 
 Samples = NDArray[np.float32]
 
@@ -144,12 +143,17 @@ def _opened(source: str | Path, allow_commands: bool = False) -> Iterator[_Sound
         except OSError as error:
             raise InputError.at(source, None, error.strerror or str(error)) from None
         try:
-            sound = stack.enter_context(_Sound(stream.fileno(), closefd=False))
+            # A copy, because some versions of libsndfile close the descriptor of any file they refuse.
+            sound = stack.enter_context(_Sound(os.dup(stream.fileno())))
         except soundfile.LibsndfileError as error:
-            raise InputError.at(source, None, _why_refused(source, error)) from None
+            reason = error.error_string.rstrip(".")
+            cause = (
+                f"its output is not audio ({reason})" if _is_command(source) else why_refused(source, reason)
+            )
+            raise InputError.at(source, None, cause) from None
         if not sound.frames:
             raise InputError.at(source, None, "it holds no samples, or its header was never finished")
-        if not _is_command(source) and _is_cut_off(sound):
+        if not _is_command(source) and is_cut_off(sound, stream.fileno()):
             raise _damaged(source, f"it is cut off after {sound.frames / sound.samplerate:g} s")
         yield sound
 
@@ -167,35 +171,10 @@ def _run(command: str, output: IO[bytes], allowed: bool) -> None:
     output.seek(0)
 
 
-def _why_refused(source: str | Path, error: soundfile.LibsndfileError) -> str:
-    reason = error.error_string.rstrip(".")
-    if _is_command(source):
-        return f"the command's output is not audio that can be decoded ({reason})"
-    with Path(source).open("rb") as stream:
-        header = stream.read(1024)
-    if not header:
-        return "the file is empty"
-    if header.startswith(b"NIST_1A") and b"shorten" in header:
-        return (
-            f"shorten-coded SPHERE cannot be decoded; convert it: sph2pipe -f wav {_quoted(source)} out.wav"
-        )
-    return f"cannot be decoded ({reason}); if it is audio, convert it: ffmpeg -i {_quoted(source)} out.wav"
-
-
-def _is_cut_off(sound: _Sound) -> bool:
-    """libsndfile shortens such files without an error, and only its log tells."""
-    sizes = re.search(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", sound.extra_info, re.M)
-    if not sizes:
-        return False
-    promised, present = map(int, sizes.groups())
-    return promised > present + 1 and not any(promised in unknown for unknown in UNKNOWN_SIZES)
-
-
 def _decode(sound: _Sound, source: str | Path, first: int, last: int, size: int = BLOCK) -> Iterator[Samples]:
     position = first
     try:
-        if first:
-            sound.seek(first)
+        _seek(sound, first)
         while position < last and len(block := _read(sound, min(size, last - position))):
             if sound.subtype in ("FLOAT", "DOUBLE") and not np.isfinite(block).all():
                 raise InputError.at(source, None, "some samples are NaN or infinite")
@@ -212,6 +191,15 @@ def _decode(sound: _Sound, source: str | Path, first: int, last: int, size: int 
         logger.warning("%s: the audio ends %s, earlier than its header says", source, ending)
 
 
+def _seek(sound: _Sound, target: int) -> None:
+    """libsndfile lands in the wrong place on a Vorbis file's last page, so we read up to it."""
+    safe = min(target, max(sound.frames - LONGEST_OGG_PAGE, 0)) if sound.subtype == "VORBIS" else target
+    if safe:
+        sound.seek(safe)
+    for position in range(safe, target, BLOCK):
+        _read(sound, min(BLOCK, target - position))
+
+
 def _read(sound: _Sound, frames: int) -> Samples:
     if sound.subtype != "PCM_16":
         return sound.read(frames, dtype="float32", always_2d=True)
@@ -220,9 +208,5 @@ def _read(sound: _Sound, frames: int) -> Samples:
 
 
 def _damaged(source: str | Path, cause: str) -> InputError:
-    repair = "" if _is_command(source) else f"; to keep what is there: ffmpeg -i {_quoted(source)} out.wav"
+    repair = "" if _is_command(source) else f"; to keep what is there: {ffmpeg_command(source)}"
     return InputError.at(source, None, cause + repair)
-
-
-def _quoted(path: str | Path) -> str:
-    return shlex.quote(str(Path(path).absolute()))
