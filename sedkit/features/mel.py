@@ -29,7 +29,7 @@ def kaldi_filters(settings: FeatureSettings, size: int) -> Doubles:
     return _triangles(np.linspace(low, high, settings.bands + 2), bins)
 
 
-def _triangles(corners: Doubles, bins: Doubles) -> Doubles:
+def _triangles(corners: Doubles, bins: NDArray[np.floating]) -> Doubles:
     bands = len(corners) - 2
     triangles = np.array([np.interp(bins, corners[band : band + 3], [0, 1, 0]) for band in range(bands)])
     if empty := np.count_nonzero(triangles.max(axis=1) < 1e-9):
