@@ -7,6 +7,7 @@ frame is where it peaks.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +29,7 @@ def best_path(probs: ArrayLike) -> list[tuple[int, int]]:
     edges = np.flatnonzero(np.diff(path, prepend=-1, append=-1)).tolist()
     return [
         (int(path[start]), start + int(peaks[start:stop].argmax()))
-        for start, stop in zip(edges, edges[1:], strict=False)
+        for start, stop in pairwise(edges)
         if path[start]
     ]
 
@@ -67,7 +68,7 @@ def prefix_beam_search(probs: ArrayLike, beam: int) -> list[tuple[int, int]]:
         grown[:, 0] = stay_blank + stay_token
 
         scores = grown.ravel()
-        kept = min(beam, np.count_nonzero(scores))
+        kept = min(beam, int(np.count_nonzero(scores)))
         best = np.argpartition(-scores, kept - 1)[:kept]
         sources, tokens = np.divmod(best, len(row))
         scale = scores[best].max()  # keeps long clips from underflowing

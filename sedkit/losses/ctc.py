@@ -52,10 +52,11 @@ def count_ctc_loss(logits: Tensor, counts: Integers, frame_counts: Integers) -> 
     lengths = integers("counts", counts, (batch, classes))
     check_range("counts", lengths, 0, np.inf)
     lengths = lengths.clip(max=longest // 2 + 2)  # as impossible as any larger count, and cheaper
-    log_probs = functional.logsigmoid(torch.stack([-logits, logits], 2))
+    pairs = torch.stack([torch.zeros_like(logits), logits], 2)
     if logits.is_cuda:
-        return torch_count_ctc(log_probs, frames, lengths)
-    return chain_losses(log_probs, [np.ones(total, np.int64) for total in lengths.sum(1)], frames, lengths)
+        return torch_count_ctc(pairs, frames, lengths)
+    tokens = [np.ones(total, np.int64) for total in lengths.sum(1)]
+    return chain_losses(pairs.log_softmax(2), tokens, frames, lengths)  # faster than two logsigmoids
 
 
 def chain_losses(
@@ -95,9 +96,9 @@ def torch_ctc(log_probs: Tensor, tokens: np.ndarray, frames: np.ndarray, lengths
     return losses.where(fits.to(losses.device), torch.inf)
 
 
-def torch_count_ctc(log_probs: Tensor, frames: np.ndarray, counts: np.ndarray) -> Tensor:
-    """Count CTC as batch × classes sequences of torch's. `log_probs` is (batch, frames, 2, classes)."""
-    sequences = log_probs.permute(0, 3, 1, 2).flatten(0, 1).double().log_softmax(2)
+def torch_count_ctc(pairs: Tensor, frames: np.ndarray, counts: np.ndarray) -> Tensor:
+    """Count CTC as batch × classes sequences of torch's. `pairs` is logits (batch, frames, 2, classes)."""
+    sequences = pairs.permute(0, 3, 1, 2).flatten(0, 1).double().log_softmax(2)
     tokens = np.ones((counts.size, counts.max(initial=0)), np.int64)
     losses = torch_ctc(sequences, tokens, frames.repeat(counts.shape[1]), counts.ravel())
-    return losses.view(counts.shape).to(log_probs.dtype)
+    return losses.view(counts.shape).to(pairs.dtype)

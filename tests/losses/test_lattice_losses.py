@@ -210,7 +210,7 @@ def test_torch_kernel_for_gpus_equals_ours_even_where_targets_cannot_fit():
         logits,
     )
     assert_agree(
-        lambda x: torch_count_ctc(functional.logsigmoid(torch.stack([-x, x], 2)), frames, COUNTS.numpy()),
+        lambda x: torch_count_ctc(torch.stack([0 * x, x], 2), frames, COUNTS.numpy()),
         lambda x: count_ctc_loss(x, COUNTS, frames),
         logits,
     )

@@ -53,7 +53,7 @@ def narrow(a: Wide) -> float:
 
 @inlined
 def exp(x: float) -> Wide:
-    power = larger(x / LN2, NEVER)
+    power = larger(x * (1 / LN2), NEVER)
     exponent = np.rint(power)
     fraction = power - exponent
     mantissa = 0.0
