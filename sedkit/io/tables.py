@@ -5,7 +5,8 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 
 from sedkit.core.errors import InputError
@@ -34,10 +35,14 @@ class Table:
     roles: dict[str, int]
     rows: list[list[str]]
     lines: list[int]
+    _columns: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     def column(self, role: str) -> list[str]:
-        index = self.roles[role]
-        return [unguarded(row[index]) for row in self.rows]
+        """The column's text. The list is shared between calls."""
+        if role not in self._columns:
+            cells = list(map(itemgetter(self.roles[role]), self.rows))
+            self._columns[role] = list(map(unguarded, cells)) if "'" in "".join(cells) else cells
+        return self._columns[role]
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError.at(self.path, self.lines[row], cause)
@@ -52,7 +57,8 @@ class Table:
     def numbers(self, columns: Sequence[int], rows: Sequence[int]) -> list[list[float]]:
         """Finite numbers, a list for each column, written all with decimal points or all with commas."""
         try:
-            values = [[float(self.rows[row][column]) for row in rows] for column in columns]
+            chosen = [self.rows[row] for row in rows]
+            values = [list(map(float, map(itemgetter(column), chosen))) for column in columns]
             if all(math.isfinite(sum(column)) for column in values):
                 return values
         except ValueError:
@@ -135,7 +141,7 @@ def _split(path: str | Path, text: str, delimiter: str, skip: int) -> Iterator[t
     start = skip + 1
     try:
         for row in reader:
-            yield start, [cell.strip() for cell in row]
+            yield start, list(map(str.strip, row))
             start = skip + reader.line_num + 1
     except csv.Error as error:
         raise InputError.at(
