@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sedkit.core.errors import InputError
 from sedkit.core.transcripts import Alternation, Item, OptionalWord
+from sedkit.io.kaldi_tables import escaped
 
 NO_WORD = Alternation(((),))
 MAX_DEPTH = 50
@@ -16,8 +17,8 @@ _NEEDS_ESCAPE = re.compile(r"[\\{};]|^\((?=.*\)$)|^@$|(?<=.)\*$")
 
 
 def escape(token: str) -> str:
-    """The token as one literal word. The format cannot hold a space, which becomes `_`."""
-    return _NEEDS_ESCAPE.sub(r"\\\g<0>", "_".join(token.split()))
+    """The token as one literal word. A space is `%20`, as in a data directory's `text`."""
+    return _NEEDS_ESCAPE.sub(r"\\\g<0>", escaped(token))
 
 
 def parse_word(text: str, optional_words: bool) -> Item:

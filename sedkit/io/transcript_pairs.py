@@ -41,13 +41,14 @@ def read_pair(
 ) -> Pairing:
     """A format that is not given comes from the file's name, or else from the other file or the content."""
     forms = reference_format or named_format(reference), hypothesis_format or named_format(hypothesis)
-    if forms in [("stm", "ctm"), ("stm", None), (None, "ctm")]:
-        return _pair_by_time(reference, hypothesis, fold_case, optional_words)
-    if {"stm", "ctm"} & set(forms):
+    timed = forms in [("stm", "ctm"), ("stm", None), (None, "ctm")]
+    if not timed and {"stm", "ctm"} & set(forms):
         raise InputError(
             f"cannot score {hypothesis} ({forms[1] or 'trn or text'}) against {reference} "
             f"({forms[0] or 'trn or text'}): an stm reference goes with a ctm hypothesis, in that order"
         )
+    if timed:
+        return _pair_by_time(reference, hypothesis, fold_case, optional_words)
     expected = read_utterances(reference, forms[0], optional_words)
     pairing = Pairing({name: utterance.transcript for name, utterance in expected.items()})
     spellings = defaultdict(list)

@@ -16,7 +16,8 @@ from sedkit.io.markup import TranscriptBuilder, escape, parse_transcript, parse_
 
 FORMATS = ("trn", "text", "stm", "ctm")
 
-_REVERSED_ID = re.compile(r"\)((?:[^()]|\)[^()]*\()+)\(")  # backwards, a long line is never scanned
+# Matched on the reversed line, so that its words are never scanned. `(take(2))` is an id too.
+_REVERSED_ID = re.compile(r"\)(\S+(?=\((?:\s|$))|[^()]+)\(")
 _IGNORED = re.compile("IGNORE_?TIME_?SEGMENT_?IN_?SCORING", re.IGNORECASE)
 
 
