@@ -38,8 +38,6 @@ def run(args: argparse.Namespace) -> int:
     pairing = read_pair(
         args.reference, args.hypothesis, args.ref_format, args.hyp_format, fold_case, not args.no_optional
     )
-    if not pairing.reference:
-        raise InputError.at(args.reference, None, "the reference has no utterances to score against")
     speakers = read_speakers(args.utt2spk, pairing) if args.utt2spk else pairing.speakers
     training_counts = count_tokens(args.train) if args.train else None
     score = score_tokens(pairing.reference, pairing.hypothesis, speakers, fold_case)

@@ -20,6 +20,8 @@ from sedkit.io.transcripts import (
     read_utterances,
 )
 
+NOTHING_TO_SCORE = "the reference has no utterances to score against"
+
 
 @dataclass(slots=True)
 class Pairing:
@@ -50,6 +52,8 @@ def read_pair(
     if timed:
         return _pair_by_time(reference, hypothesis, fold_case, optional_words)
     expected = read_utterances(reference, forms[0], optional_words)
+    if not expected:
+        raise InputError.at(reference, None, NOTHING_TO_SCORE)
     pairing = Pairing({name: utterance.transcript for name, utterance in expected.items()})
     spellings = defaultdict(list)
     for name in expected:
@@ -77,6 +81,8 @@ def _pair_by_time(reference: Path, hypothesis: Path, fold_case: bool, optional_w
     tracks: dict[tuple[str, str], list[StmSegment]] = defaultdict(list)
     for segment in read_stm(reference):
         tracks[fold(segment.recording), fold(segment.channel)].append(segment)
+    if all(segment.ignored for segments in tracks.values() for segment in segments):
+        raise InputError.at(reference, None, NOTHING_TO_SCORE)
     heard: dict[tuple[str, str], list[CtmEntry]] = defaultdict(list)
     for entry in read_ctm(hypothesis, optional_words):
         track = fold(entry.recording), fold(entry.channel)

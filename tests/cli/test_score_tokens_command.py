@@ -55,7 +55,8 @@ def test_speakers_and_training_counts(score):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"r": "", "h": ""}, "r: the reference has no utterances"),
+        ({"r": "", "h": "a (u)"}, "r: the reference has no utterances"),
+        ({"r.stm": ";; nothing", "h": "rec A 0 1 a"}, "r.stm: the reference has no utterances"),
         ({"r": "a (u)\nb\n", "h": ""}, "r:2: a trn line must end with its id"),
         ({"r": "a (u)\nb (u)\n", "h": ""}, "r:2: read as trn, the id 'u' repeats line 1"),
         ({"r": "a (utt1)\n", "h": "\na (utt2)\n"}, "h:2: the id 'utt2' is not in r; did you mean 'utt1'?"),

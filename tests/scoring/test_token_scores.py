@@ -24,7 +24,7 @@ WORDS = ["a", "b", "c", "dd", "A", "eee", "f"]
 
 def body(report):
     """The lines that sclite and we must share: all but blank ones and explanations."""
-    explanation = r"[*+#] |Reference: |Coverage: | {8}(for which|which the|and FALSELY)"
+    explanation = r"[*+#] |  rather than|Reference: |Coverage: | {8}(for which|which the|and FALSELY)"
     return [line for line in report.splitlines() if line.strip() and not re.match(explanation, line)]
 
 
@@ -37,6 +37,9 @@ def assert_like_sclite(sedkit, files, sclite_options=("-D",), our_options=()):
     for layout in ("pralign", "sum", "rsum", "dtl"):
         command = ["sctk", "sclite", *inputs, *sclite_options, "-f", "0", "-o", layout, "stdout"]
         expected = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        expected = expected.replace("substitions  ", "substitutions").replace(
+            "occurances", "occurrences"
+        )  # 2.10
         ours = sedkit("score", "tokens", reference, hypothesis, *our_options, "--report", layout)[1]
         assert body(ours) == [line for line in body(expected) if not line.startswith("Attributes")]
 
