@@ -9,6 +9,7 @@ TEST = [
     "hypothesis",
     "import-linter",
     "librosa",
+    "mpmath",
     "mypy",
     "pytest",
     "pytest-xdist",

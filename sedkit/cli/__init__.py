@@ -6,6 +6,7 @@ Each command is a module, imported only when called, with `add_arguments(parser)
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import sys
@@ -19,6 +20,7 @@ COMMANDS = {
     "score events": "event and segment F1 and error rate",
     "score tags": "mean average precision and AUC of clip tags",
     "score tokens": "token or word error rate, as sclite counts it",
+    "path": "print the folder of the recipes' shell scripts (called by path.sh)",
     "stage": "run or skip one stage of a recipe (called by run.sh)",
     "job": "do one piece of a stage (called by the scripts in utils/)",
 }
@@ -43,6 +45,8 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else list(argv)
     args = build_parser(words).parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 files, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log_to_stderr()
     try:
         return args.run(args)

@@ -45,3 +45,17 @@ def timed_tokens(events: Iterable[Event], middle_seconds: float | None = None) -
             pieces = math.ceil(round((offset - onset) / middle_seconds, 6))
             marks += [(onset + step * middle_seconds, 1, label + MIDDLE) for step in range(1, pieces)]
     return [(time, token) for time, _, token in sorted(marks)]
+
+
+def sequence_fault(tokens: Iterable[str]) -> str | None:
+    """Why these tokens cannot describe a clip, if they cannot."""
+    marks = [split_token(token) for token in tokens]
+    if len({bool(ending) for _, ending in marks}) > 1:
+        return f"plain tokens are mixed with boundary tokens, which end in {ONSET} and {OFFSET}"
+    sounding: set[str] = set()
+    for label, ending in marks:
+        if ending and (ending == ONSET) == (label in sounding):
+            return f"'{label}{ending}' comes while {label} is {'on' if label in sounding else 'off'}"
+        if ending in (ONSET, OFFSET):
+            sounding ^= {label}
+    return f"'{min(sounding)}{ONSET}' has no '{min(sounding)}{OFFSET}' after it" if sounding else None

@@ -48,7 +48,11 @@ class Decoder:
         self, clips: Sequence[Scores], labels: Sequence[Labels], vocabulary: Vocabulary, collar: float
     ) -> Decoder | None:
         """None if there is nothing to tune, or no timed event to tune on."""
-        timed = [(clip, known.events) for clip, known in zip(clips, labels, strict=True) if known.events is not None]
+        timed = [
+            (clip, known.events)
+            for clip, known in zip(clips, labels, strict=True)
+            if known.events is not None
+        ]
         if not self.rules or not any(events for _, events in timed):
             return None
         scores, references = zip(*timed, strict=True)

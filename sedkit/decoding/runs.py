@@ -68,19 +68,24 @@ class Timeline:
         """Linear-softmax pooling of the scores near each run."""
         reach, clips = self.grid.frames_in(GATE_SECONDS), self.clip_of[runs.starts]
         near = Runs(
-            np.maximum(runs.starts - reach, self.firsts[clips]), np.minimum(runs.stops + reach, self.ends[clips])
+            np.maximum(runs.starts - reach, self.firsts[clips]),
+            np.minimum(runs.stops + reach, self.ends[clips]),
         )
         return near.sums(np.square(column)) / np.maximum(near.sums(column), 1e-30)
 
 
-def activity_events(clips: Sequence[Scores], classes: Sequence[str], rules: Sequence[Rule]) -> list[list[Event]]:
+def activity_events(
+    clips: Sequence[Scores], classes: Sequence[str], rules: Sequence[Rule]
+) -> list[list[Event]]:
     """Each clip's events, in order. An event's confidence is its mean score."""
     timeline = Timeline(clips)
     events: list[list[Event]] = [[] for _ in clips]
     for index, (label, rule) in enumerate(zip(classes, rules, strict=True)):
         column = timeline.column(index, rule.median_seconds)
         runs = timeline.runs(column, rule.low, rule.gap_seconds)
-        runs = runs[(runs.peaks(column) >= rule.high) & (timeline.times[runs.stops] > timeline.times[runs.starts])]
+        runs = runs[
+            (runs.peaks(column) >= rule.high) & (timeline.times[runs.stops] > timeline.times[runs.starts])
+        ]
         if rule.gate:
             runs = runs[timeline.tags_around(runs, column) >= rule.gate]
         found = zip(

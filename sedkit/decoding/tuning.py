@@ -23,7 +23,13 @@ GRIDS = {
         (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
         (0.0, 0.2, 0.35, 0.5),
     ),
-    "threshold": ((0, 2, 4, 6, 10, 14, 20, 28), tuple(step / 20 for step in range(1, 20)), (0,), (0.0,), (0.0, 0.5)),
+    "threshold": (
+        (0, 2, 4, 6, 10, 14, 20, 28),
+        tuple(step / 20 for step in range(1, 20)),
+        (0,),
+        (0.0,),
+        (0.0, 0.5),
+    ),
 }
 # A class with few events takes after the others: their mean F1 counts as much as this many of its own events.
 PRIOR_EVENTS = 30

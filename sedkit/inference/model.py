@@ -63,7 +63,9 @@ class Model:
 
     def scores(self, channels: Sequence[Outputs], duration: float) -> Scores:
         """The mean over a clip's channels. A network with no pooling tags a class by its highest score."""
-        values = torch.cat([self.network.probabilities(outputs) for outputs in channels]).mean(0).cpu().numpy()
+        values = (
+            torch.cat([self.network.probabilities(outputs) for outputs in channels]).mean(0).cpu().numpy()
+        )
         if pooled := [outputs.tags.sigmoid() for outputs in channels if outputs.tags is not None]:
             return Scores(values, self.grid, duration, torch.cat(pooled).mean(0).cpu().numpy())
         classes = len(self.description.vocabulary.classes)
@@ -92,7 +94,9 @@ class Model:
             layouts = network.state_dict()
             network.load_state_dict(weights, assign=True)
         except (ValueError, RuntimeError) as error:
-            raise InputError.at(path, None, f"this model is damaged: {' '.join(str(error).split())}") from None
+            raise InputError.at(
+                path, None, f"this model is damaged: {' '.join(str(error).split())}"
+            ) from None
         for name, tensor in network.state_dict(keep_vars=True).items():  # files do not keep channels-last
             tensor.data = torch.empty_like(layouts[name], device="cpu").copy_(tensor.data)
         return cls(description, network.to(choose_device(device)).eval())

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sedkit.core.errors import InputError
-from sedkit.io.files import read_text, replacing, write_text
+from sedkit.io.files import locate, read_text, replacing, write_text
 from sedkit.io.matrices import Matrix, MatrixError, StoredMatrix
 
 
@@ -64,7 +64,7 @@ def write_scp(path: str | Path, entries: Mapping[str, tuple[str | Path, int]]) -
 
 def read_scp(path: str | Path) -> dict[str, tuple[Path, int]]:
     """`{key: (ark, offset)}` in the file's order, with absolute paths."""
-    locate = functools.cache(functools.partial(_locate, Path(path).absolute()))
+    located = functools.cache(functools.partial(locate, Path(path)))
     entries: dict[str, tuple[Path, int]] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
@@ -78,7 +78,7 @@ def read_scp(path: str | Path) -> dict[str, tuple[Path, int]]:
             raise InputError.at(path, number, cause)
         if key in entries:
             raise InputError.at(path, number, f"'{key}' is listed twice")
-        entries[key] = locate(ark), int(offset or 0)
+        entries[key] = located(ark), int(offset or 0)
     return entries
 
 
@@ -138,8 +138,3 @@ def _key_precedes(descriptor: int, key: str, offset: int) -> bool:
 def _check_key(key: str, path: str | Path) -> None:
     if key.split() != [key]:
         raise InputError.at(path, None, f"the key {key!r} is empty or has a space, which Kaldi would misread")
-
-
-def _locate(scp: Path, ark: str) -> Path:
-    """Kaldi writes paths relative to the recipe's folder, which is usually above the scp."""
-    return next((folder / ark for folder in scp.parents if (folder / ark).is_file()), Path(ark).absolute())

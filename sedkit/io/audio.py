@@ -53,7 +53,7 @@ def read_audio(
     source: str | Path, start: float | None = None, end: float | None = None, allow_commands: bool = False
 ) -> tuple[Samples, int]:
     """Samples (n, channels) with full scale at 1, and their rate. An `end` past the audio's is cut to it."""
-    if _is_command(source) and (start, end) != (None, None):
+    if is_command(source) and (start, end) != (None, None):
         samples, rate = _last_recording(source, allow_commands)
         first, last = _sample_range(source, start, end, rate, len(samples))
         return samples[first:last].copy(), rate
@@ -110,7 +110,7 @@ class _Sound(soundfile.SoundFile):
         return False
 
 
-def _is_command(source: str | Path) -> bool:
+def is_command(source: str | Path) -> bool:
     return isinstance(source, str) and source.rstrip().endswith("|")
 
 
@@ -135,7 +135,7 @@ def _sample_range(
 def _opened(source: str | Path, allow_commands: bool = False) -> Iterator[_Sound]:
     with ExitStack() as stack:
         try:
-            if _is_command(source):
+            if is_command(source):
                 stream: IO[bytes] = stack.enter_context(tempfile.TemporaryFile(buffering=0))
                 _run(str(source), stream, allow_commands)
             else:
@@ -148,12 +148,12 @@ def _opened(source: str | Path, allow_commands: bool = False) -> Iterator[_Sound
         except soundfile.LibsndfileError as error:
             reason = error.error_string.rstrip(".")
             cause = (
-                f"its output is not audio ({reason})" if _is_command(source) else why_refused(source, reason)
+                f"its output is not audio ({reason})" if is_command(source) else why_refused(source, reason)
             )
             raise InputError.at(source, None, cause) from None
         if not sound.frames:
             raise InputError.at(source, None, "it holds no samples, or its header was never finished")
-        if not _is_command(source) and is_cut_off(sound, stream.fileno()):
+        if not is_command(source) and is_cut_off(sound, stream.fileno()):
             raise _damaged(source, f"it is cut off after {sound.frames / sound.samplerate:g} s")
         yield sound
 
@@ -208,5 +208,5 @@ def _read(sound: _Sound, frames: int) -> Samples:
 
 
 def _damaged(source: str | Path, cause: str) -> InputError:
-    repair = "" if _is_command(source) else f"; to keep what is there: {ffmpeg_command(source)}"
+    repair = "" if is_command(source) else f"; to keep what is there: {ffmpeg_command(source)}"
     return InputError.at(source, None, cause + repair)

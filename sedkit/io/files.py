@@ -21,6 +21,14 @@ def read_text(path: str | Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def locate(table: Path, name: str) -> Path:
+    """A file that a Kaldi table names. Relative paths start at the recipe's folder, usually above the table."""
+    if Path(name).is_absolute():
+        return Path(name)
+    candidates = (folder / name for folder in table.absolute().parents)
+    return next(filter(Path.is_file, candidates), Path(name).absolute())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which replaces `path` only if the block ends without an error."""
@@ -45,3 +53,12 @@ def file_digest(path: str | Path) -> str:
         while block := stream.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
+
+
+def value_digest(value: object) -> str:
+    """The SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=2, default=str) + "\n")

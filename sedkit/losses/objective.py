@@ -49,7 +49,10 @@ def softmax_losses(outputs: Outputs, targets: Targets) -> Iterator[tuple[Tensor,
     if known := targets.tokens:
         rows = known.rows
         assert known.lengths is not None
-        yield rows, ctc_loss(outputs.frames[rows], known.values, outputs.counts[rows], known.lengths, known.windows)
+        yield (
+            rows,
+            ctc_loss(outputs.frames[rows], known.values, outputs.counts[rows], known.lengths, known.windows),
+        )
 
 
 def activity_losses(

@@ -9,7 +9,9 @@ from sedkit.core.scores import Scores
 from sedkit.core.vocabulary import Vocabulary
 
 
-def frame_accuracy(clips: Sequence[Scores], references: Sequence[Sequence[Event]], vocabulary: Vocabulary) -> float:
+def frame_accuracy(
+    clips: Sequence[Scores], references: Sequence[Sequence[Event]], vocabulary: Vocabulary
+) -> float:
     """A frame is right if its top class is any that is on. The background takes what the classes leave."""
     right = frames = 0
     for clip, events in zip(clips, references, strict=True):

@@ -32,7 +32,9 @@ def augmented(
         factor = 1 + settings.stretch * rng.integers(-STRETCH_STEPS, STRETCH_STEPS + 1) / STRETCH_STEPS
         samples = [stretched(sample, factor) for sample in samples]
     if settings.shift:
-        samples = [shifted(sample, int(rng.integers(len(sample.features))), frame_seconds) for sample in samples]
+        samples = [
+            shifted(sample, int(rng.integers(len(sample.features))), frame_seconds) for sample in samples
+        ]
     if settings.warp or settings.filter_db or settings.gain_db:
         samples = [replace(sample, features=recoloured(sample.features, settings, rng)) for sample in samples]
     if settings.addition and len(samples) > 1:
@@ -99,7 +101,9 @@ def added(sample: Sample, other: Sample) -> Sample:
     return Sample(features, sample.labels.joined(other.labels), sample.guessed or other.guessed)
 
 
-def masked(features: Tensor, settings: AugmentationSettings, frame_seconds: float, rng: np.random.Generator) -> Tensor:
+def masked(
+    features: Tensor, settings: AugmentationSettings, frame_seconds: float, rng: np.random.Generator
+) -> Tensor:
     """Stretches of bands and of frames set to their means (SpecAugment, Park et al. 2019)."""
     features, means = features.clone(), features.mean(0)
     frames, bands = features.shape

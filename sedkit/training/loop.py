@@ -26,7 +26,9 @@ CHECKPOINT_SECONDS = 60  # between validations; also how often progress is shown
 
 
 class Trainer:
-    def __init__(self, model: Model, settings: Settings, train: Sequence[Example], dev: Sequence[Example]) -> None:
+    def __init__(
+        self, model: Model, settings: Settings, train: Sequence[Example], dev: Sequence[Example]
+    ) -> None:
         self.model, self.settings, self.train, self.dev = model, settings, train, dev
         self.targets = TargetMaker.for_model(model, settings.loss)
         self.state = TrainingState(model.network, settings.training)
@@ -39,7 +41,9 @@ class Trainer:
 
     def plan(self, examples: Sequence[Example]) -> BatchPlan:
         training = self.settings.training
-        return BatchPlan([it.frames for it in examples], training.batch_clips, training.batch_frames, training.seed)
+        return BatchPlan(
+            [it.frames for it in examples], training.batch_clips, training.batch_frames, training.seed
+        )
 
     def batches(self) -> Iterator[Batch]:
         examples = with_guesses(self.train, self.state.guesses)
@@ -53,8 +57,12 @@ class Trainer:
             logger.info("resuming at step %d", self.state.progress.step)
         progress, batches = self.state.progress, self.batches()
         began, saved = time.monotonic() - progress.seconds, progress.seconds
-        while not progress.history or (progress.history[-1]["done"] < 1 and not self.schedule.stalled(progress)):
-            if (due := rounds_due(self.settings.self_training, self.schedule.done(progress))) > progress.rounds:
+        while not progress.history or (
+            progress.history[-1]["done"] < 1 and not self.schedule.stalled(progress)
+        ):
+            if (
+                due := rounds_due(self.settings.self_training, self.schedule.done(progress))
+            ) > progress.rounds:
                 self.model.network.eval()
                 self.state.guesses = guess_events(self.model, self.train)
                 # Tags cannot show what the new times bring, so models from before them do not compete.
@@ -106,7 +114,9 @@ class Trainer:
             self.state.keep_as_best()
         measures = {"train_loss": sum(progress.losses) / len(progress.losses), **measures}
         where = {"step": progress.step, "done": self.schedule.done(progress), "seconds": progress.seconds}
-        progress.history.append(where | {"learning_rate": self.state.optimiser.param_groups[0]["lr"]} | measures)
+        progress.history.append(
+            where | {"learning_rate": self.state.optimiser.param_groups[0]["lr"]} | measures
+        )
         progress.losses.clear()
         return measures
 
@@ -115,4 +125,11 @@ class Trainer:
         done = self.schedule.done(progress)
         left = progress.seconds * (1 - done) / done
         figures = "".join(f"  {name} {value:.4f}" for name, value in measures.items())
-        logger.info("%3.0f%%  step %d  %.0f s, %.0f s left%s", 100 * done, progress.step, progress.seconds, left, figures)
+        logger.info(
+            "%3.0f%%  step %d  %.0f s, %.0f s left%s",
+            100 * done,
+            progress.step,
+            progress.seconds,
+            left,
+            figures,
+        )

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 import torch
@@ -28,13 +27,20 @@ LONGEST_WINDOW_SECONDS = 60.0
 
 
 def prepare(
-    settings: Settings, classes: Sequence[str], grid: FrameGrid, train: list[Example], dev: list[Example]
+    settings: Settings,
+    classes: Sequence[str],
+    grid: FrameGrid,
+    moments: Moments,
+    train: list[Example],
+    dev: list[Example],
 ) -> tuple[Model, list[Example], list[Example]]:
     """A new model, and its training and validation clips. With no dev labels, training clips are held out."""
     middle = settings.loss.middle_seconds is not None
     vocabulary = Vocabulary.for_labels(classes, (example.labels for example in train + dev), middle)
     if not vocabulary.has_boundaries and (settings.loss.ctl or middle):
-        raise InputError("loss.ctl and loss.middle_seconds need boundary tokens, but the sequences hold plain ones")
+        raise InputError(
+            "loss.ctl and loss.middle_seconds need boundary tokens, but the sequences hold plain ones"
+        )
     dev = [example for example in dev if example.labels.level]
     if not dev:
         train, dev = held_out(train, settings.data.held_out, settings.training.seed)
@@ -51,7 +57,7 @@ def prepare(
     torch.manual_seed(settings.training.seed)
     model = Model(description, description.build())
     train = usable(train, TargetMaker.for_model(model, settings.loss), settings)
-    fit_normaliser(model, train)
+    fit_normaliser(model, train, moments)
     return model, train, dev
 
 
@@ -66,7 +72,9 @@ def usable(examples: list[Example], targets: TargetMaker, settings: Settings) ->
         )
     if not settings.self_training.rounds:
         if idle := [example.id for example in examples if example.id not in feeding]:
-            logger.warning("leaving out %d clips with no labels that the losses read: %s", len(idle), listed(idle))
+            logger.warning(
+                "leaving out %d clips with no labels that the losses read: %s", len(idle), listed(idle)
+            )
         examples = [example for example in examples if example.id in feeding]
     if unfit := {example.id for example in examples if not targets.fits(example.labels, example.frames)}:
         cause = f"{len(unfit)} clips have too few frames of {targets.grid.seconds:g} s for their labels"
@@ -86,14 +94,15 @@ class Matrices:
         return (matrix for example in self.examples for matrix in example.channels())
 
 
-def fit_normaliser(model: Model, examples: Sequence[Example]) -> None:
+def fit_normaliser(model: Model, examples: Sequence[Example], moments: Moments) -> None:
     layer = model.network.normaliser
     if isinstance(layer, Projection):
         weight, bias = fit_pca(Matrices(examples), layer.bands, PCA_LIMIT)
         layer.load_state_dict({"weight": torch.from_numpy(weight), "bias": torch.from_numpy(bias)})
     elif isinstance(layer, PerClip):
-        moments = reduce(Moments.accumulate, Matrices(examples), Moments())
-        layer.load_state_dict({"mean": torch.from_numpy(moments.mean), "deviation": torch.from_numpy(moments.std)})
+        layer.load_state_dict(
+            {"mean": torch.from_numpy(moments.mean), "deviation": torch.from_numpy(moments.std)}
+        )
 
 
 def start_from(model: Model, source: Model) -> None:
@@ -106,6 +115,11 @@ def start_from(model: Model, source: Model) -> None:
     wanted = [name for name in own if same_outputs or name.startswith(("normaliser.", "encoder."))]
     taken = {name: given[name] for name in wanted if name in given}
     clashing = [name for name in taken if taken[name].shape != own[name].shape]
-    if clashing or (ours.network.encoder, ours.network.normalise) != (theirs.network.encoder, theirs.network.normalise):
-        raise InputError(f"training.start_from names a model of another shape: {listed(clashing or ['encoder'])}")
+    if clashing or (ours.network.encoder, ours.network.normalise) != (
+        theirs.network.encoder,
+        theirs.network.normalise,
+    ):
+        raise InputError(
+            f"training.start_from names a model of another shape: {listed(clashing or ['encoder'])}"
+        )
     model.network.load_state_dict(taken, strict=False)

@@ -43,7 +43,9 @@ class TrainingState:
         parts = {
             "network": self.network.state_dict(),
             "best": self.best_weights,
-            "optimiser": {f"{index}/{key}": value for index in moments for key, value in moments[index].items()},
+            "optimiser": {
+                f"{index}/{key}": value for index in moments for key, value in moments[index].items()
+            },
             "guesses": guesses_as_tensors(self.guesses, self.network.vocabulary),
             "random": {self.device.type: self.random.get_rng_state()},
         }

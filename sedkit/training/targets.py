@@ -53,7 +53,9 @@ class TargetMaker:
         assert labels.sequence is not None
         if self.output == "activity":  # CTL numbers the boundaries from 0
             marks = map(split_token, labels.scored_tokens)
-            return [2 * self.vocabulary.class_index[label] + (ending == OFFSET) for label, ending in marks], None
+            return [
+                2 * self.vocabulary.class_index[label] + (ending == OFFSET) for label, ending in marks
+            ], None
         tokens, hint = list(labels.sequence), self.loss.hint_frames
         windows = None if hint is None else np.tile([0, frames - 1], (len(tokens), 1))
         if labels.events is not None and self.vocabulary.has_boundaries:
@@ -77,7 +79,11 @@ class TargetMaker:
         return ctc_fits(tokens, frames, None if windows is None else windows.tolist())
 
     def __call__(
-        self, labels: Sequence[Labels], guessed: Sequence[bool], feature_frames: Sequence[int], shares: torch.Tensor
+        self,
+        labels: Sequence[Labels],
+        guessed: Sequence[bool],
+        feature_frames: Sequence[int],
+        shares: torch.Tensor,
     ) -> Targets:
         read, frames = self.levels_read(), [self.output_frames(count) for count in feature_frames]
         # Augmentation can join or squeeze labels until they no longer fit.
@@ -85,7 +91,10 @@ class TargetMaker:
             known if self.fits(known, count) else known.at_most("tags")
             for known, count in zip(labels, feature_frames, strict=True)
         ]
-        having = {level: [i for i, known in enumerate(labels) if getattr(known, level) is not None] for level in read}
+        having = {
+            level: [i for i, known in enumerate(labels) if getattr(known, level) is not None]
+            for level in read
+        }
 
         def known(rows: list[int] | None, row_of: Callable[[int], np.ndarray]) -> Known | None:
             return Known(torch.tensor(rows), padded([row_of(row) for row in rows])) if rows else None
@@ -96,17 +105,23 @@ class TargetMaker:
         def activity(row: int) -> np.ndarray:
             return self.vocabulary.activity(labels[row].events or (), max(frames), self.grid)
 
-        untimed = [i for i, it in enumerate(labels) if it.tags is not None and (it.events is None or guessed[i])]
+        untimed = [
+            i for i, it in enumerate(labels) if it.tags is not None and (it.events is None or guessed[i])
+        ]
         return Targets(
             shares,
             activity=known(having.get("events"), activity),
             tokens=self.sequences(having.get("sequence"), labels, frames),
-            counts=known(having.get("counts"), lambda row: self.vocabulary.by_class(labels[row].counts or {})),
+            counts=known(
+                having.get("counts"), lambda row: self.vocabulary.by_class(labels[row].counts or {})
+            ),
             tags=known(having.get("tags"), tags),
             inherited=known(untimed if self.loss.inherited and self.output == "activity" else None, tags),
         )
 
-    def sequences(self, rows: list[int] | None, labels: Sequence[Labels], frames: Sequence[int]) -> Known | None:
+    def sequences(
+        self, rows: list[int] | None, labels: Sequence[Labels], frames: Sequence[int]
+    ) -> Known | None:
         if not rows:
             return None
         tokens, windows = zip(*(self.tokens(labels[row], frames[row]) for row in rows), strict=True)

@@ -18,7 +18,13 @@ from sedkit.scoring.tokens import score_tokens
 from sedkit.training.examples import Example
 from sedkit.training.targets import TargetMaker
 
-NEEDS = {"frame_accuracy": "events", "event_f1": "events", "token_error": "sequence", "map": "tags", "loss": "tags"}
+NEEDS = {
+    "frame_accuracy": "events",
+    "event_f1": "events",
+    "token_error": "sequence",
+    "map": "tags",
+    "loss": "tags",
+}
 
 
 def possible_measures(model: Model, examples: Sequence[Example]) -> list[str]:
@@ -28,7 +34,9 @@ def possible_measures(model: Model, examples: Sequence[Example]) -> list[str]:
         "event_f1": about.vocabulary.has_boundaries,
         "token_error": about.network.output == "tokens" or not about.vocabulary.has_boundaries,
     }
-    known = {level for level in NEEDS.values() if any(getattr(it.labels, level) for it in examples)} | {"tags"}
+    known = {level for level in NEEDS.values() if any(getattr(it.labels, level) for it in examples)} | {
+        "tags"
+    }
     return [measure for measure, level in NEEDS.items() if level in known and suits.get(measure, True)]
 
 
@@ -40,7 +48,9 @@ def selecting_measure(settings: Settings, possible: list[str], training: Sequenc
         order = ("frame_accuracy", "token_error", *(["event_f1"] if timed else []), "map")
         return next(measure for measure in order if measure in possible)
     if wanted != "last" and wanted not in possible:
-        raise InputError(f"training.select_by is {wanted}, but this model and dev set give only {', '.join(possible)}")
+        raise InputError(
+            f"training.select_by is {wanted}, but this model and dev set give only {', '.join(possible)}"
+        )
     return wanted
 
 
@@ -49,22 +59,32 @@ def as_error(measure: str, value: float) -> float:
     return value if measure in ("loss", "token_error") else 1 - value
 
 
-def validate(model: Model, examples: Sequence[Example], targets: TargetMaker, collar: float) -> dict[str, float]:
+def validate(
+    model: Model, examples: Sequence[Example], targets: TargetMaker, collar: float
+) -> dict[str, float]:
     """Every measure that the model and the labels allow."""
     scores, loss, frames = [], 0.0, 0
     for example in examples:
         outputs = model.outputs([channel] for channel in example.channels())
         scores.append(model.scores(outputs, example.duration))
         wanted = targets([example.labels], [False], [example.frames], torch.ones(1))
-        wanted = tree_map_only(torch.Tensor, lambda tensor, on=outputs[0].frames: tensor.to(on.device), wanted)
+        wanted = tree_map_only(
+            torch.Tensor, lambda tensor, on=outputs[0].frames: tensor.to(on.device), wanted
+        )
         with torch.inference_mode():
-            loss += float(total_loss(outputs[0], wanted, targets.output, targets.loss)) * len(scores[-1].values)
+            loss += float(total_loss(outputs[0], wanted, targets.output, targets.loss)) * len(
+                scores[-1].values
+            )
         frames += len(scores[-1].values)
     measures = [measure for measure in possible_measures(model, examples) if measure != "loss"]
-    return {"loss": loss / frames} | {name: measured(name, model, examples, scores, collar) for name in measures}
+    return {"loss": loss / frames} | {
+        name: measured(name, model, examples, scores, collar) for name in measures
+    }
 
 
-def measured(measure: str, model: Model, examples: Sequence[Example], scores: list[Scores], collar: float) -> float:
+def measured(
+    measure: str, model: Model, examples: Sequence[Example], scores: list[Scores], collar: float
+) -> float:
     vocabulary = model.description.vocabulary
     rows = [row for row, it in enumerate(examples) if getattr(it.labels, NEEDS[measure]) is not None]
     labels, scores = [examples[row].labels for row in rows], [scores[row] for row in rows]
@@ -81,4 +101,6 @@ def measured(measure: str, model: Model, examples: Sequence[Example], scores: li
         hypothesis = {name: found.tokens for name, found in zip(names, decoded, strict=True)}
         return score_tokens(reference, hypothesis, fold_case=False).error_rate
     found_events = {name: found.events for name, found in zip(names, decoded, strict=True)}
-    return score_events(dict(zip(names, events, strict=True)), found_events, collar=collar).to_json()["event"]["macro_f1"]
+    return score_events(dict(zip(names, events, strict=True)), found_events, collar=collar).to_json()[
+        "event"
+    ]["macro_f1"]

@@ -30,16 +30,13 @@ class DataSettings:
     skip_bad_clips: bool = False
 
     def __post_init__(self) -> None:
-        if repeated := [name for name in self.sets if self.sets.count(name) > 1]:
+        names = [*self.learned_from, *self.test]
+        if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"the set '{repeated[0]}' is named twice among train, dev and test")
 
     @property
-    def scored(self) -> tuple[str, ...]:
-        return (self.dev, *self.test) if self.dev else self.test
-
-    @property
-    def sets(self) -> tuple[str, ...]:
-        return self.train + self.scored
+    def learned_from(self) -> tuple[str, ...]:
+        return (*self.train, self.dev) if self.dev else self.train
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -55,6 +52,11 @@ class Settings:
     training: TrainingSettings = field(default_factory=TrainingSettings)
     decoding: DecodingSettings = field(default_factory=DecodingSettings)
     scoring: ScoringSettings = field(default_factory=ScoringSettings)
+
+    @property
+    def scored_sets(self) -> tuple[str, ...]:
+        data = self.data
+        return (*data.train[: self.scoring.training_set], *filter(None, [data.dev]), *data.test)
 
     def __post_init__(self) -> None:
         output, method = self.network.output, self.decoding.method

@@ -1,0 +1,197 @@
+"""Settings from YAML and `--set`, with every mistake traced to the line that made it."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from sedkit.core.errors import InputError, suggestion
+from sedkit.core.settings.experiment import Settings
+from sedkit.io.files import read_text
+
+Key = tuple[str, ...]
+Entries = dict[Key, tuple[Any, str]]  # a value, and where it was given
+
+MOST_DEPTH = 8
+SHARED_BY_MODELS = ("download", "prepare", "data.allow_commands", "data.skip_bad_clips")
+
+
+class Loader(yaml.SafeLoader):
+    """Reads 1e-3 as a number, as YAML 1.2 and people do."""
+
+
+Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
+)
+
+
+def load_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Settings]:
+    """The settings of each model, in order. A config with no `models` gives one, named ''."""
+    shared, models = read_entries(path, ())
+    given = dict(entry for override in overrides for entry in override_entries(override).items())
+    config: dict[str, Settings] = {}
+    for name, own in (models or {"": {}}).items():
+        entries = shared | own | given
+        config[name] = validated(entries, path)
+        source = config[name].training.start_from
+        if source is not None and (source == name or source not in config):
+            where = entries["training", "start_from"][1]
+            raise InputError(
+                f"{where}: training.start_from must name an earlier entry of models, not '{source}'"
+            )
+    return config
+
+
+def read_entries(path: Path, including: tuple[Path, ...]) -> tuple[Entries, dict[str, Entries]]:
+    """A file's entries over those of its `base`, and each model's own."""
+    if path.resolve() in including:
+        raise InputError.at(path, None, "this config is its own base")
+    shared: Entries = {}
+    base: Entries = {}
+    models: dict[str, Entries] | None = None
+    base_models: dict[str, Entries] = {}
+    for name, key_node, node in items(composed(read_text(path), str(path)), str(path)):
+        if name == "base":
+            base_path = path.parent / str(constructed(node, str(path)))
+            if not base_path.is_file():
+                raise InputError.at(path, line_of(node), f"the base {base_path} does not exist")
+            base, base_models = read_entries(base_path, (*including, path.resolve()))
+        elif name == "models":
+            models = model_entries(node, path)
+        else:
+            shared |= flattened((name,), node, str(path), line_of(key_node))
+    return base | shared, base_models if models is None else models
+
+
+def model_entries(node: yaml.Node, path: Path) -> dict[str, Entries]:
+    if not isinstance(node, yaml.SequenceNode):
+        raise InputError.at(path, line_of(node), "models must be a list, and each entry needs a name")
+    models: dict[str, Entries] = {}
+    for model in node.value:
+        entries = flattened((), model, str(path), line_of(model))
+        name = str(entries.pop(("name",), ("",))[0])
+        if not re.fullmatch(r"\w[\w+-]*", name) or name in models:
+            raise InputError.at(
+                path, line_of(model), "each model needs a name of its own: letters, digits, _ and -"
+            )
+        for key, (_, where) in entries.items():
+            if key[0] in SHARED_BY_MODELS or ".".join(key) in SHARED_BY_MODELS:
+                raise InputError(f"{where}: all models share {'.'.join(key)}, so set it outside models")
+        models[name] = entries
+    return models
+
+
+def override_entries(override: str) -> Entries:
+    name, equals, text = override.partition("=")
+    source = f"--set {override}"
+    if not equals or not text.strip():
+        raise InputError(f"{source}: expected KEY=VALUE, such as training.steps=1000")
+    node = composed(text, source)
+    if node is None:
+        raise InputError(f"{source}: the value is only a comment; put it in quotes")
+    entries = flattened(tuple(name.strip().split(".")), node, source, None)
+    return {key: (value, source) for key, (value, _) in entries.items()}
+
+
+def composed(text: str, source: str) -> yaml.Node | None:
+    try:
+        return yaml.compose(text, Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        cause = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
+        raise InputError.at(source, line, f"this is not valid YAML: {cause}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError.at(source, None, f"this is not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def constructed(node: yaml.Node, source: str) -> Any:
+    try:
+        return Loader("").construct_document(node)
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError.at(source, line_of(node), str(getattr(error, "problem", error))) from None
+
+
+def line_of(node: yaml.Node) -> int:
+    return node.start_mark.line + 1
+
+
+def items(node: yaml.Node | None, source: str) -> list[tuple[str, yaml.Node, yaml.Node]]:
+    if node is None:
+        return []
+    if not isinstance(node, yaml.MappingNode):
+        raise InputError.at(source, line_of(node), "expected lines of the form `key: value`")
+    lines: dict[str, int] = {}
+    for key, _ in node.value:
+        if str(key.value) in lines:
+            raise InputError.at(
+                source, line_of(key), f"'{key.value}' is already set on line {lines[str(key.value)]}"
+            )
+        lines[str(key.value)] = line_of(key)
+    return [(str(key.value), key, value) for key, value in node.value]
+
+
+def flattened(key: Key, node: yaml.Node, source: str, line: int | None) -> Entries:
+    if len(key) > MOST_DEPTH:
+        raise InputError.at(source, line, "this is nested too deeply to be a setting")
+    if key and not isinstance(node, yaml.MappingNode):
+        value = constructed(node, source)
+        is_empty_section = value is None and len(key) == 1 and key[0] in names_under(())
+        return {} if is_empty_section else {key: (value, f"{source}:{line}")}
+    entries: Entries = {}
+    for name, key_node, value in items(node, source):
+        entries |= flattened((*key, name), value, source, line_of(key_node))
+    return entries
+
+
+def validated(entries: Entries, path: Path) -> Settings:
+    tree: dict[str, Any] = {}
+    for key, (value, _) in entries.items():
+        branch = tree
+        for name in key[:-1]:
+            if not isinstance(branch.get(name), dict):
+                branch[name] = {}
+            branch = branch[name]
+        branch[key[-1]] = value
+    try:
+        return TypeAdapter(Settings).validate_python(tree)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+    place = tuple(map(str, error["loc"]))
+    blamed = [key for key in entries if key[: len(place)] == place or place[: len(key)] == key]
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "unexpected_keyword_argument":
+        name = ".".join(blamed[-1])
+        raise InputError(f"{entries[blamed[-1]][1]}: unknown setting '{name}'{nearest_setting(name)}")
+    if error["type"] == "value_error":  # settings that contradict each other
+        named = [key for key in blamed if key[-1] in message]
+        where = entries[named[-1]][1] if named else path
+        raise InputError(": ".join(filter(None, [str(where), ".".join(place), message])))
+    value, where = entries[blamed[-1]]
+    wanted = {"tuple_type": "should be a list, such as [a, b]", "dataclass_type": "should hold settings"}
+    message = wanted.get(error["type"], message.removeprefix("Input "))
+    shown = "a list" if isinstance(value, list) else repr(value)
+    raise InputError(f"{where}: {'.'.join(blamed[-1])} is {shown}, but {message[0].lower()}{message[1:]}")
+
+
+def names_under(key: Key) -> dict[str, Any]:
+    kind: Any = Settings
+    for name in key:
+        kind = get_type_hints(kind)[name]
+    return get_type_hints(kind) if dataclasses.is_dataclass(kind) else {}
+
+
+def all_keys(key: Key = ()) -> list[Key]:
+    return [leaf for name in names_under(key) for leaf in all_keys((*key, name))] or [key]
+
+
+def nearest_setting(name: str) -> str:
+    """The right name in the wrong section is the likelier mistake."""
+    keys = all_keys()
+    moved = [key for key in keys if key[-1] == name.rpartition(".")[2]]
+    return f"; did you mean '{'.'.join(moved[0])}'?" if moved else suggestion(name, map(".".join, keys))

@@ -1,0 +1,119 @@
+"""Data directories: Kaldi's, with tables for tags, counts and events. docs/data.md has the format."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sedkit.core.clips import Clip, Segment
+from sedkit.core.errors import InputError
+from sedkit.core.labels import Labels
+from sedkit.io.audio import is_command
+from sedkit.io.data_labels import LabelReader, write_labels
+from sedkit.io.files import locate, read_text, write_text
+from sedkit.io.kaldi_tables import Collecting, Line, escaped, read_lines, unescaped, write_table
+
+MOST_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class DataDir:
+    """`missing` names clips of the set whose audio is absent. Scores state them as coverage."""
+
+    clips: Sequence[Clip]
+    classes: Sequence[str]
+    missing: Sequence[str] = ()
+    # The line that gave each thing, by table ("wav.scp", "segments", "utt2dur", "labels") and key.
+    lines: dict[str, dict[str, Line]] = field(default_factory=dict, compare=False, repr=False)
+
+    def names(self) -> dict[str, str]:
+        """What tables call each clip: its audio's file name, or its id where that would not tell it apart."""
+        files = {c.id: Path(c.audio).name for c in self.clips if not c.segment and not is_command(c.audio)}
+        uses = Counter(files.values())
+        if len(uses) == len(self.clips):
+            return files
+        return {clip.id: unescaped(clip.id) for clip in self.clips}
+
+
+def classes_of(clips: Iterable[Clip]) -> list[str]:
+    return sorted({label for clip in clips for label in clip.labels.tags or ()})
+
+
+def write_data_dir(folder: Path, data: DataDir) -> None:
+    clips = data.clips
+    write_table(folder / "wav.scp", {clip.recording: clip.audio for clip in clips}.items())
+    if segments := [(c.id, c.segment.recording, c.segment.start, c.segment.end) for c in clips if c.segment]:
+        write_table(folder / "segments", segments)
+    write_table(folder / "utt2dur", [(clip.id, clip.duration) for clip in clips if clip.duration is not None])
+    speakers = defaultdict(list)
+    for clip in clips:
+        speakers[escaped(clip.speaker) if clip.speaker else clip.id].append(clip.id)  # as Kaldi has it
+    write_table(folder / "utt2spk", [(clip, speaker) for speaker in speakers for clip in speakers[speaker]])
+    write_table(folder / "spk2utt", [(speaker, *sorted(ids)) for speaker, ids in speakers.items()])
+    write_text(folder / "classes", "".join(f"{escaped(label)}\n" for label in data.classes))
+    if data.missing:
+        write_table(folder / "missing", [[escaped(name)] for name in data.missing])
+    write_labels(folder, clips)
+
+
+def read_data_dir(folder: str | Path) -> DataDir:
+    data = scan_data_dir(Path(folder), problems := [])
+    raise_all(problems)
+    return data
+
+
+def raise_all(problems: Sequence[InputError], advice: str = "") -> None:
+    """One error that lists them all."""
+    if problems:
+        more = [f"and {len(problems) - MOST_SHOWN} more"] if len(problems) > MOST_SHOWN else []
+        heading = [f"{len(problems)} problems:"] if problems[1:] else []
+        lines = [*heading, *map(str, problems[:MOST_SHOWN]), *more, *filter(None, [advice])]
+        raise InputError("\n  ".join(lines))
+
+
+def scan_data_dir(folder: Path, problems: list[InputError]) -> DataDir:
+    """What can be read. What cannot goes to `problems`."""
+    if not (folder / "wav.scp").is_file():
+        raise InputError.at(folder, None, "this is not a data directory: it has no wav.scp")
+    recordings = {line.key: line for line in read_lines(folder / "wav.scp", problems)}
+    problems += [line.error("expected `id path`") for line in recordings.values() if not line.rest]
+    cut = {line.key: line for line in read_lines(folder / "segments", problems)}
+    ids = cut if (folder / "segments").exists() else recordings
+    if not ids:
+        problems.append(InputError.at(folder, None, "this data directory lists no clips"))
+    listed = read_text(folder / "classes").split("\n") if (folder / "classes").exists() else None
+    classes = listed and list(dict.fromkeys(unescaped(name.strip()) for name in listed if name.strip()))
+    labels = LabelReader(folder, ids, classes, problems).read()
+    durations = {line.key: line for line in read_lines(folder / "utt2dur", problems, ids)}
+    speakers = {line.key: line for line in read_lines(folder / "utt2spk", problems, ids)}
+
+    clips = []
+    for key in sorted(ids):
+        with Collecting(problems):
+            segment = segment_on(cut[key], recordings) if cut else None
+            audio = recordings[segment.recording if segment else key].rest
+            duration = durations[key].seconds(*durations[key].fields("seconds")) if key in durations else None
+            speaker = speakers[key].fields("speaker")[0] if key in speakers else key
+            known = labels[key][0] if key in labels else Labels()
+            source = audio if is_command(audio) else str(locate(folder / "wav.scp", audio))
+            if audio:
+                clips.append(
+                    Clip(
+                        key, source, known, segment, None if speaker == key else unescaped(speaker), duration
+                    )
+                )
+    missing = [unescaped(line.key) for line in read_lines(folder / "missing", problems)]
+    label_lines = {key: line for key, (_, line) in labels.items()}
+    lines = {"wav.scp": recordings, "segments": cut, "utt2dur": durations, "labels": label_lines}
+    return DataDir(clips, classes or classes_of(clips), missing, lines)
+
+
+def segment_on(line: Line, recordings: dict[str, Line]) -> Segment:
+    recording, start, end = line.fields("recording start end")
+    if recording not in recordings:
+        raise line.error(f"the recording '{recording}' is not in wav.scp")
+    if line.seconds(end) <= line.seconds(start):
+        raise line.error(f"the segment ends at {end}, which is not after its start, {start}")
+    return Segment(recording, float(start), float(end))

@@ -1,0 +1,103 @@
+"""The label tables of a data directory: `events`, `text`, `counts` and `tags`."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from sedkit.core.clips import Clip
+from sedkit.core.errors import InputError, suggestion
+from sedkit.core.events import Event
+from sedkit.core.labels import LEVELS, Labels, Level
+from sedkit.core.tokens import sequence_fault, split_token
+from sedkit.io.kaldi_tables import Collecting, Line, escaped, read_lines, unescaped, write_table
+
+FILES: dict[Level, str] = {"events": "events", "sequence": "text", "counts": "counts", "tags": "tags"}
+MOST_COUNT = 10**6
+
+
+def write_labels(folder: Path, clips: Sequence[Clip]) -> None:
+    """Only each clip's strongest level is written. The weaker ones follow from it."""
+    for level, name in FILES.items():
+        if rows := [row for clip in clips if clip.labels.level == level for row in label_rows(clip)]:
+            write_table(folder / name, rows)
+
+
+def label_rows(clip: Clip) -> Iterable[Sequence[object]]:
+    """A row with only the id says: annotated, and empty."""
+    labels, alone = clip.labels, [[clip.id]]
+    if labels.events is not None:
+        return [
+            [clip.id, event.onset, event.offset, escaped(event.label)] for event in labels.events
+        ] or alone
+    if labels.sequence is not None:
+        return [[clip.id, *map(escaped, labels.sequence)]]
+    if labels.counts is not None:
+        return [[clip.id, escaped(label), count] for label, count in sorted(labels.counts.items())] or alone
+    return [[clip.id, *map(escaped, sorted(labels.tags or ()))]]
+
+
+class LabelReader:
+    def __init__(
+        self, folder: Path, ids: Collection[str], classes: Sequence[str] | None, problems: list[InputError]
+    ):
+        self.folder, self.ids, self.problems = folder, ids, problems
+        self.classes = None if classes is None else set(classes)
+
+    def read(self) -> dict[str, tuple[Labels, Line]]:
+        """Each labelled clip's strongest level and its first line. Weaker ones that are given must agree."""
+        parsers: list[Callable[[list[Line]], Labels]] = [self.events, self.sequence, self.counts, self.tags]
+        found: dict[str, tuple[Labels, Line]] = {}
+        for level, parse in zip(LEVELS, parsers, strict=True):
+            lines: dict[str, list[Line]] = {}
+            for line in read_lines(self.folder / FILES[level], self.problems, self.ids, level == "sequence"):
+                lines.setdefault(line.key, []).append(line)
+            for clip, own in lines.items():
+                with Collecting(self.problems):
+                    labels = parse([line for line in own if line.rest])
+                    stronger, source = found.setdefault(clip, (labels, own[0]))
+                    if getattr(stronger, level) != getattr(labels, level):
+                        raise own[0].error(f"this disagrees with {source.path}:{source.number}")
+        return found
+
+    def known(self, line: Line, field: str) -> str:
+        label = unescaped(field)
+        if self.classes is not None and label not in self.classes:
+            hint = suggestion(label, self.classes)
+            if "," in label and self.classes >= set(label.split(",")):
+                hint = "; separate tags with spaces"
+            raise line.error(f"'{label}' is not in {self.folder / 'classes'}{hint}")
+        return label
+
+    def events(self, lines: list[Line]) -> Labels:
+        def each() -> Iterator[Event]:
+            for line in lines:
+                onset, offset, label = line.fields("onset offset class")
+                if line.seconds(offset) < line.seconds(onset):
+                    raise line.error(f"the offset {offset} is before the onset {onset}")
+                yield Event(float(onset), float(offset), self.known(line, label))
+
+        return Labels.from_events(each())
+
+    def sequence(self, lines: list[Line]) -> Labels:
+        marks = [split_token(field) for line in lines for field in line.rest.split()]
+        tokens = [self.known(lines[0], label) + ending for label, ending in marks]
+        if fault := sequence_fault(tokens):
+            raise lines[0].error(fault)
+        return Labels.from_sequence(tokens)
+
+    def counts(self, lines: list[Line]) -> Labels:
+        counts: dict[str, int] = {}
+        for line in lines:
+            label, count = line.fields("class count")
+            if not (count.isdecimal() and float(count) <= MOST_COUNT):
+                raise line.error(f"the count '{count}' is not a whole number from 0 to {MOST_COUNT}")
+            if counts.setdefault(self.known(line, label), int(count)) != int(count):
+                raise line.error(f"'{label}' already has another count in this clip")
+        return Labels.from_counts(counts)
+
+    def tags(self, lines: list[Line]) -> Labels:
+        for line in lines if self.classes is None else ():
+            if "," in line.rest:
+                raise line.error(
+                    "separate tags with spaces; if a class's name has a comma, list it in `classes`"
+                )
+        return Labels.from_tags(self.known(line, field) for line in lines for field in line.rest.split())

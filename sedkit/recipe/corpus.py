@@ -1,0 +1,59 @@
+"""What a recipe's local/prepare.py returns, and help with building it."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sedkit.core.clips import Clip
+from sedkit.core.errors import InputError, listed
+from sedkit.io.audio import find_audio
+from sedkit.io.clip_names import ClipNames
+from sedkit.io.kaldi_tables import escaped
+from sedkit.io.label_tables import read_labels
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Corpus:
+    sets: dict[str, Sequence[Clip]] = field(default_factory=dict)
+    classes: Sequence[str] | None = None  # by default, all that the labels use
+    missing: dict[str, Sequence[str]] = field(default_factory=dict)  # by set: clips whose audio is absent
+    features: Path | None = None  # an scp of matrices by clip id, for `features.kind: external`
+    files: Mapping[str, bytes] = field(default_factory=dict)  # more to write under data/, by path
+
+    def add_table(self, name: str, table: Path, audio: Path, classes: Collection[str] | None = None) -> None:
+        """A set from a label table and the folder of its audio. Rows with no audio are reported as missing."""
+        self.sets[name], self.missing[name] = clips_of_table(table, audio, classes)
+
+
+def clips_of_table(
+    table: Path, audio: Path, classes: Collection[str] | None = None
+) -> tuple[list[Clip], list[str]]:
+    labels = read_labels(table, classes)
+    files = {str(path.relative_to(audio)): path for path in (find_audio(audio) if audio.is_dir() else ())}
+    index, claimed, missing = ClipNames(files), dict[str, str](), []
+    for name in labels:
+        found = index.candidates(name)
+        if not found:
+            missing.append(name)
+        elif found[1:]:
+            raise InputError.at(table, None, f"'{name}' could be {listed(found)} in {audio}")
+        elif claimed.setdefault(found[0], name) != name:
+            raise InputError.at(
+                table, None, f"'{claimed[found[0]]}' and '{name}' both stand for {files[found[0]]}"
+            )
+    if not claimed:
+        raise InputError.at(
+            audio, None, f"there is no audio here for any of the {len(labels)} clips of {table}"
+        )
+    if missing:
+        logger.warning(
+            "%s: %d of %d clips have no audio: %s", table, len(missing), len(labels), listed(missing, 3)
+        )
+    stems = {file: str(Path(file).with_suffix("")) for file in claimed}
+    ids = stems if len(set(stems.values())) == len(stems) else {file: file for file in claimed}
+    return [
+        Clip(escaped(ids[file]), str(files[file]), labels[name]) for file, name in claimed.items()
+    ], missing

@@ -1,0 +1,88 @@
+"""Stage 2: one set's features."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import reduce
+
+import numpy as np
+
+from sedkit.core.clips import Clip
+from sedkit.core.errors import InputError
+from sedkit.core.grid import FrameGrid
+from sedkit.features.deltas import add_deltas
+from sedkit.features.frontend import Frontend
+from sedkit.features.normalisation import Moments
+from sedkit.io.archives import Archive, ArchiveWriter, write_scp
+from sedkit.io.audio import read_audio
+from sedkit.io.data_dir import read_data_dir
+from sedkit.io.files import write_json
+from sedkit.io.kaldi_tables import write_table
+from sedkit.recipe.dumps import channel_key, read_moments, write_moments
+from sedkit.recipe.plan import Plan
+from sedkit.recipe.shards import merged_scp, own_shards, shards, write_final_scp
+
+
+def features(plan: Plan, job: int) -> None:
+    own = list(own_shards(read_data_dir(plan.data(plan.target.name)).clips, job, plan.nj))
+    compute = external_features(plan) if plan.settings.features.kind == "external" else audio_features(plan)
+    for number, clips in own:
+        ark, entries, moments = plan.out / f"feats.{number}.ark", {}, Moments()
+        with ArchiveWriter(ark) as writer:
+            for clip in clips:
+                for channel, matrix in enumerate(compute(clip)):
+                    key = channel_key(clip.id, channel)
+                    entries[key] = ark, writer.write(key, matrix)
+                    moments.accumulate(matrix)
+        write_moments(plan.work / f"moments.{number}.json", moments)
+        write_scp(ark.with_suffix(".scp"), entries)
+
+
+def audio_features(plan: Plan) -> Callable[[Clip], list[np.ndarray]]:
+    frontend = Frontend(plan.settings.features)
+
+    def compute(clip: Clip) -> list[np.ndarray]:
+        span = (clip.segment.start, clip.segment.end) if clip.segment else (None, None)
+        samples, rate = read_audio(clip.audio, *span, plan.settings.data.allow_commands)
+        signals = samples.T if plan.settings.features.channels == "each" else [samples]
+        return [frontend(signal, rate) for signal in signals]
+
+    return compute
+
+
+def external_features(plan: Plan) -> Callable[[Clip], list[np.ndarray]]:
+    scp, settings = plan.data(plan.target.name) / "feats.scp", plan.settings.features
+    if not scp.exists():
+        raise InputError("features.kind is external, but local/prepare.py gave no `features`")
+    archive, seconds = Archive(scp), settings.hop / settings.sample_rate
+    columns = archive.shape(next(iter(archive)))[1]
+
+    def compute(clip: Clip) -> list[np.ndarray]:
+        matrix, duration = archive[clip.id], clip.duration or 0.0
+        if matrix.shape[1] != columns:
+            raise InputError.at(
+                scp, None, f"'{clip.id}' has {matrix.shape[1]} columns, and others have {columns}"
+            )
+        if (
+            abs(len(matrix) * seconds - duration)
+            > settings.window / settings.sample_rate + 0.05 * duration + seconds
+        ):
+            cause = f"{len(matrix)} frames of {seconds:g} s do not fill the {duration:g} s of '{clip.id}'"
+            raise InputError.at(scp, None, f"{cause}; set features.hop, window and sample_rate")
+        return [add_deltas(matrix, settings.deltas)]
+
+    return compute
+
+
+def merge_features(plan: Plan) -> None:
+    clips, settings = read_data_dir(plan.data(plan.target.name)).clips, plan.settings.features
+    entries = merged_scp(plan.out, "feats", clips)
+    write_scp(plan.out / "feats.scp", entries)
+    archive = Archive(plan.out / "feats.scp")
+    write_table(plan.out / "utt2num_frames", [(key, archive.shape(key)[0]) for key in archive])
+    write_final_scp(plan.out / "feats.scp", entries, plan.target)
+    parts = (read_moments(plan.work / f"moments.{number}.json") for number in shards(clips))
+    write_moments(plan.out / "moments.json", reduce(Moments.merge, parts))
+    external = settings.kind == "external"
+    origin = 0 if settings.centred else (settings.window - settings.hop) // 2
+    grid = FrameGrid(settings.sample_rate, settings.hop, origin) if external else Frontend(settings).grid
+    write_json(plan.out / "grid.json", asdict(grid))

@@ -1,0 +1,65 @@
+"""Stamps tie what a step wrote to the settings and inputs that it read."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from sedkit.io.files import file_digest, write_json
+
+
+@dataclass(frozen=True)
+class Stamp:
+    settings: dict[str, Any]  # by dotted name
+    inputs: dict[str, str]  # digests, by what they are of
+    outputs: dict[str, list[Any]]  # size, time and digest of each file, by its path from the stamp's folder
+    provides: dict[str, str]  # digests that later steps take as their inputs
+
+    @classmethod
+    def read(cls, folder: Path, stage: int) -> Stamp | None:
+        try:
+            return cls(**json.loads(stamp_path(folder, stage).read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def write(self, folder: Path, stage: int) -> None:
+        write_json(stamp_path(folder, stage), asdict(self))
+
+    def changes(self, folder: Path, settings: Mapping[str, Any], inputs: Mapping[str, str]) -> Iterator[str]:
+        """Each reason why the outputs no longer follow from these settings and inputs."""
+        for name in sorted(self.settings.keys() | settings.keys()):
+            was, now = self.settings.get(name), settings.get(name)
+            if was != now:
+                yield f"{name} was {json.dumps(was)} and is now {json.dumps(now)}"
+        yield from (f"{name} changed" for name in inputs if self.inputs.get(name) != inputs[name])
+        for name in self.outputs:
+            if not self.holds(folder, name):
+                yield f"{folder / name} {'was changed' if (folder / name).exists() else 'is gone'}"
+
+    def holds(self, folder: Path, name: str) -> bool:
+        """Whether the file is as the step wrote it. It is read only if its time has changed."""
+        path = folder / name
+        if name not in self.outputs or not path.is_file():
+            return False
+        size, time, digest = self.outputs[name]
+        status = path.stat()
+        return status.st_size == size and (status.st_mtime_ns == time or file_digest(path) == digest)
+
+
+def stamp_path(folder: Path, stage: int) -> Path:
+    return folder / f".stage{stage}.json"
+
+
+def file_record(path: Path) -> list[Any]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, file_digest(path)]
+
+
+def dotted(name: str, value: Any) -> dict[str, Any]:
+    """Nested settings under dotted names, as JSON will give them back."""
+    if isinstance(value, dict):
+        return {key: leaf for part in value for key, leaf in dotted(f"{name}.{part}", value[part]).items()}
+    return {name: json.loads(json.dumps(value, default=str))}

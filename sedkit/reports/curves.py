@@ -1,0 +1,30 @@
+"""Training curves."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+PANELS = {
+    "loss": {"train_loss": "training", "loss": "validation"},
+    "validation": {
+        "map": "tag mAP",
+        "event_f1": "event F1, untuned",
+        "token_error": "token error rate",
+        "frame_accuracy": "frame accuracy",
+    },
+    "learning rate": {"learning_rate": "rate"},
+}
+
+
+def plot_curves(history: Sequence[Mapping[str, float]], kept_step: int, path: Path) -> None:
+    figure = Figure(figsize=(12, 3.5), layout="constrained")
+    steps = [point["step"] for point in history]
+    for axes, (title, curves) in zip(figure.subplots(1, len(PANELS)), PANELS.items(), strict=True):
+        for key, label in curves.items():
+            if key in history[0]:
+                axes.plot(steps, [point[key] for point in history], marker=".", label=label)
+        axes.axvline(kept_step, color="grey", linestyle=":", label="kept")
+        axes.set(title=title, xlabel="step", ylim=(0, None))
+        axes.legend()
+    figure.savefig(path, dpi=90)
