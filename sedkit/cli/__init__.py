@@ -25,6 +25,15 @@ COMMANDS = {
     "job": "do one piece of a stage (called by the scripts in utils/)",
 }
 
+# Defaults for this process and the jobs that it starts.
+ENVIRONMENT = {
+    # torch's threads spin while they wait. With another program on a core, that makes an LSTM 50 times slower.
+    "GOMP_SPINCOUNT": "500",
+    # Or glibc returns each large tensor to the system, and a third of training goes on page faults.
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 28),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+}
+
 
 def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
     """A parser that lists every command, and knows the arguments of the one that `words` names."""
@@ -44,6 +53,8 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else list(argv)
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
     args = build_parser(words).parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 files, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

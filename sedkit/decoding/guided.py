@@ -15,7 +15,8 @@ from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.runs import activity_events
 
 # Applies to scores divided by their class's peak in the clip, so each tag gets an event.
-RELATIVE = Rule(low=0.4, high=0.75, gap_seconds=0.25)
+RELATIVE = Rule(low=0.3, high=0.75, gap_seconds=0.3)
+CONFIDENCE = 10.0
 
 
 def guided_events(scores: Scores, labels: Labels, vocabulary: Vocabulary) -> list[Event]:
@@ -39,7 +40,10 @@ def aligned_events(scores: Scores, classes: Sequence[str], tokens: Sequence[str]
     on = np.zeros((len(marks) + 1, len(classes)))
     for position, (label, ending) in enumerate(marks):
         on[position + 1 :, label] = ending == ONSET
-    edges = best_edges(on @ (scores.values - RELATIVE.low).T)
+    # Leaving a sure frame out costs far more than taking a quiet one in: sounds have pauses, but a class
+    # that is in the clip seldom scores high by mistake.
+    margins = scores.values - RELATIVE.low
+    edges = best_edges(on @ (margins + CONFIDENCE * np.maximum(margins, 0) ** 2).T)
     times, onsets, events = scores.edge_times, {}, []
     for (label, ending), edge in zip(marks, edges, strict=True):
         if ending == ONSET:

@@ -58,7 +58,7 @@ class Detector:
             # One pass for each channel keeps memory flat.
             passes = signals + [blocks() for _ in range(1, first.shape[1])]
             signals = [one_channel(signal, channel) for channel, signal in enumerate(passes)]
-        outputs = self.model.outputs(self.frontend.stream(signal, rate) for signal in signals)
+        (outputs,) = self.model.outputs([[self.frontend.stream(signal, rate) for signal in signals]])
         return self.model.scores(outputs, samples / rate)
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain, islice, tee
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from sedkit.core.settings.features import FeatureSettings
 from sedkit.core.settings.network import NetworkSettings
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.decoder import Decoded, Decoder
-from sedkit.inference.windows import Matrix, clip_outputs
+from sedkit.inference.windows import Matrix, outputs_of
 from sedkit.io.files import replacing
 from sedkit.networks.network import Network, Outputs
 
@@ -57,9 +58,11 @@ class Model:
         """Where the frames of its scores lie."""
         return self.network.grid(self.description.grid)
 
-    def outputs(self, channels: Iterable[Iterable[Matrix]]) -> list[Outputs]:
-        """Each channel is a stream of blocks of features."""
-        return [clip_outputs(self.network, blocks, self.description.window) for blocks in channels]
+    def outputs(self, clips: Iterable[Sequence[Iterable[Matrix]]]) -> Iterator[list[Outputs]]:
+        """For each clip, the outputs of its channels. A channel is a stream of blocks of features."""
+        clips, again = tee(clips)
+        channels = outputs_of(self.network, chain.from_iterable(clips), self.description.window)
+        return (list(islice(channels, len(clip))) for clip in again)
 
     def scores(self, channels: Sequence[Outputs], duration: float) -> Scores:
         """The mean over a clip's channels. A network with no pooling tags a class by its highest score."""

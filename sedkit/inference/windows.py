@@ -1,7 +1,7 @@
 """Running a network over audio of any length, in windows as long as the clips that it learned from."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,12 @@ class Window(NamedTuple):
     kept: slice  # of the output frames
 
 
+class Part(NamedTuple):
+    frames: torch.Tensor
+    local: torch.Tensor | None
+    tags: torch.Tensor | None
+
+
 def windows_of(blocks: Iterable[Matrix], length: int, stride: int) -> Iterator[Window]:
     """Their kept frames join up exactly, since every window starts on a multiple of the stride."""
     outputs = max(-(-length // stride), 1)
@@ -40,24 +46,44 @@ def windows_of(blocks: Iterable[Matrix], length: int, stride: int) -> Iterator[W
         yield Window(pending[start:], slice((scored - start) // stride, None))
 
 
+def outputs_of(network: Network, signals: Iterable[Iterable[Matrix]], length: int) -> Iterator[Outputs]:
+    """A batch of one for each signal, a stream of features. Windows of several signals run together."""
+    stride = network.encoder.stride
+    windows = ((n, it) for n, blocks in enumerate(signals) for it in windows_of(blocks, length, stride))
+
+    def parts() -> Iterator[tuple[int, Part]]:
+        while batch := list(islice(windows, BATCH)):
+            numbers, own = zip(*batch, strict=True)
+            yield from zip(numbers, kept_parts(network, own), strict=True)
+
+    for _, numbered in groupby(parts(), key=lambda pair: pair[0]):
+        yield joined([part for _, part in numbered])
+
+
 @torch.inference_mode()
-def clip_outputs(network: Network, blocks: Iterable[Matrix], length: int) -> Outputs:
-    """A batch of one clip. Its tags are the highest that any window gives."""
+def kept_parts(network: Network, windows: Sequence[Window]) -> list[Part]:
     device = next(network.parameters()).device
-    windows, parts = windows_of(blocks, length, network.encoder.stride), []
-    while batch := list(islice(windows, BATCH)):
-        rows = [torch.tensor(window.features) for window in batch]
-        features = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
-        outputs = network(features.to(device), torch.tensor([len(row) for row in rows], device=device))
-        for row, (window, count) in enumerate(zip(batch, outputs.counts.tolist(), strict=True)):
-            local = None if outputs.local is None else outputs.local[row, :count][window.kept]
-            tags = None if outputs.tags is None else outputs.tags[row]
-            parts.append((outputs.frames[row, :count][window.kept], local, tags))
-    frame_parts, local_parts, tag_parts = zip(*parts, strict=True)
-    frames = torch.cat(frame_parts)[None]
+    rows = [torch.tensor(window.features) for window in windows]
+    features = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
+    outputs = network(features.to(device), torch.tensor([len(row) for row in rows], device=device))
+    return [
+        Part(
+            outputs.frames[row, :count][window.kept],
+            None if outputs.local is None else outputs.local[row, :count][window.kept],
+            None if outputs.tags is None else outputs.tags[row],
+        )
+        for row, (window, count) in enumerate(zip(windows, outputs.counts.tolist(), strict=True))
+    ]
+
+
+def joined(parts: Sequence[Part]) -> Outputs:
+    """A signal's tags are the highest that any of its windows gives."""
+    frames = torch.cat([part.frames for part in parts])[None]
+    tags = [part.tags for part in parts if part.tags is not None]
+    local = [part.local for part in parts if part.local is not None]
     return Outputs(
         frames,
-        torch.tensor([frames.shape[1]], device=device),
-        None if tag_parts[0] is None else torch.stack(tag_parts).amax(0)[None],
-        None if local_parts[0] is None else torch.cat(local_parts)[None],
+        torch.tensor([frames.shape[1]], device=frames.device),
+        torch.stack(tags).amax(0)[None] if tags else None,
+        torch.cat(local)[None] if local else None,
     )

@@ -17,6 +17,8 @@ from sedkit.core.errors import InputError
 from sedkit.io.files import locate, read_text, replacing, write_text
 from sedkit.io.matrices import Matrix, MatrixError, StoredMatrix
 
+BLOCK_ROWS = 1 << 13
+
 
 class ArchiveWriter:
     """Writes float32 matrices. The ark appears when the `with` block ends without an error."""
@@ -114,6 +116,10 @@ class Archive(Mapping[str, Matrix]):
         """`self[key][start:stop]`, without reading the rest."""
         with self._stored(key) as matrix:
             return matrix.read(start, stop)
+
+    def blocks(self, key: str, start: int, stop: int) -> Iterator[Matrix]:
+        """The same rows, some at a time."""
+        return (self.rows(key, at, min(at + BLOCK_ROWS, stop)) for at in range(start, stop, BLOCK_ROWS))
 
     @contextmanager
     def _stored(self, key: str) -> Iterator[StoredMatrix]:

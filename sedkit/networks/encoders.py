@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sedkit.core.settings.network import NetworkSettings
-from sedkit.networks.padding import MaskedBatchNorm, frame_mask, subsampled
+from sedkit.networks.padding import MaskedBatchNorm, ZeroPadding, subsampled, without_padding
 from sedkit.networks.recurrent import Bidirectional
 
 
@@ -41,22 +41,28 @@ class Crnn(Encoder):
     """Strided convolutions with a short reach in time, then a BLSTM with a skip around it."""
 
     centred = True
+    # Narrower layers have the largest maps: batch norm there takes a fifth of training and gains nothing.
+    NORMED_CHANNELS = 64
 
     def __init__(self, settings: NetworkSettings, planes: int, bands: int) -> None:
         super().__init__()
         self.stride = math.prod(settings.time_strides)
         self.local_width = self.context_width = width = 2 * settings.cells
-        self.convolutions = nn.ModuleList()
+        self.convolutions, self.norms = nn.ModuleList(), nn.ModuleList()
         shapes = zip(settings.channels, settings.time_kernels, settings.time_strides, strict=True)
         for channels, kernel, stride in shapes:
-            self.convolutions.append(
-                nn.Conv2d(planes, channels, (kernel, 3), (stride, 2), (kernel // 2, 1), bias=False)
-            )
+            plain = channels < self.NORMED_CHANNELS
+            convolution = nn.Conv2d(planes, channels, (kernel, 3), (stride, 2), (kernel // 2, 1), bias=plain)
+            if convolution.bias is not None:
+                nn.init.kaiming_normal_(convolution.weight)
+                nn.init.zeros_(convolution.bias)
+            self.convolutions.append(convolution)
+            self.norms.append(ZeroPadding() if plain else MaskedBatchNorm(channels))
             planes, bands = channels, (bands + 1) // 2
         self.convolutions.append(nn.Conv2d(planes, width, (1, bands), bias=False))
+        self.norms.append(MaskedBatchNorm(width))
         self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.strides = (*settings.time_strides, 1)
-        self.norms = nn.ModuleList(MaskedBatchNorm(channels) for channels in (*settings.channels, width))
         self.dropout = nn.Dropout(settings.dropout)
         self.recurrent = None
         if settings.layers:
@@ -102,8 +108,7 @@ class Cdur(Encoder):
 
     @staticmethod
     def pooled(maps: Tensor, counts: Tensor, frames: int, bands: int) -> Tensor:
-        if int(counts.min()) < maps.shape[2]:
-            maps = maps * frame_mask(counts, maps.shape[2])[:, None, :, None]
+        maps = without_padding(maps, counts)
         if any(spare := (0, -maps.shape[3] % bands, 0, -maps.shape[2] % frames)):
             maps = functional.pad(maps, spare)
         return functional.lp_pool2d(maps.float(), 4, (frames, bands))

@@ -22,13 +22,24 @@ def reversed_in_time(frames: Tensor, counts: Tensor) -> Tensor:
     return frames.reshape(-1, width).index_select(0, rows.flatten()).view(batch, length, width)
 
 
+def without_padding(maps: Tensor, counts: Tensor) -> Tensor:
+    """(batch, channels, frames, bands) with 0 in the padding, as a convolution sees past a clip's end."""
+    if int(counts.min()) == maps.shape[2]:
+        return maps
+    return torch.where(frame_mask(counts, maps.shape[2])[:, None, :, None], maps, 0.0)
+
+
+class ZeroPadding(nn.Module):
+    forward = staticmethod(without_padding)
+
+
 class MaskedBatchNorm(nn.BatchNorm2d):
     """Batch norm of (batch, channels, frames, bands) that leaves padding out, and sets it to 0."""
 
     def forward(self, maps: Tensor, counts: Tensor) -> Tensor:  # type: ignore[override]
         batch, channels, frames, bands = maps.shape
-        if int(counts.min()) == frames:
-            return self.normalised(maps)
+        if not self.training or int(counts.min()) == frames:
+            return without_padding(self.normalised(maps), counts)
         rows = frame_mask(counts, frames).flatten().nonzero()[:, 0]
         by_frame = maps.permute(0, 2, 3, 1).reshape(batch * frames, bands, channels)
         real = self.normalised(by_frame.index_select(0, rows)[None].permute(0, 3, 1, 2))

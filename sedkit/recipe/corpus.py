@@ -28,11 +28,15 @@ class Corpus:
         self.sets[name], self.missing[name] = clips_of_table(table, audio, classes)
 
 
+def audio_files(folder: Path) -> dict[str, Path]:
+    return {str(path.relative_to(folder)): path for path in (find_audio(folder) if folder.is_dir() else ())}
+
+
 def clips_of_table(
     table: Path, audio: Path, classes: Collection[str] | None = None
 ) -> tuple[list[Clip], list[str]]:
-    labels = read_labels(table, classes)
-    files = {str(path.relative_to(audio)): path for path in (find_audio(audio) if audio.is_dir() else ())}
+    """The clips, and the names that have no audio."""
+    labels, files = read_labels(table, classes), audio_files(audio)
     index, claimed, missing = ClipNames(files), dict[str, str](), []
     for name in labels:
         found = index.candidates(name)
@@ -57,3 +61,11 @@ def clips_of_table(
     return [
         Clip(escaped(ids[file]), str(files[file]), labels[name]) for file, name in claimed.items()
     ], missing
+
+
+def corpus_root(folder: Path, landmark: str) -> Path:
+    """`folder`, or the one inside it where an archive unpacked: whichever holds the file `landmark`."""
+    for root in (folder, *sorted(folder.iterdir())):
+        if (root / landmark).is_file():
+            return root
+    raise InputError.at(folder, None, f"this is not the recipe's corpus: it has no {landmark}")

@@ -1,7 +1,7 @@
 """Reading the features that stage 2 wrote."""
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from itertools import count, takewhile
 from pathlib import Path
 
@@ -31,6 +31,10 @@ class Dump:
         self.grid = FrameGrid(**json.loads((folder / "grid.json").read_bytes()))
         self.frames = {line.key: int(line.rest) for line in read_lines(folder / "utt2num_frames", [])}
         self.moments = read_moments(folder / "moments.json")
+
+    def channels(self, clip: Clip) -> list[Iterator[np.ndarray]]:
+        """Each channel as a stream of blocks."""
+        return [self.archive.blocks(key, 0, self.frames[key]) for key in channel_keys(clip, self.archive)]
 
 
 def write_moments(path: Path, moments: Moments) -> None:

@@ -36,8 +36,9 @@ class Example:
     def channel(self, index: int = 0) -> NDArray[np.float32]:
         return self.archive.rows(self.keys[index], self.first, self.first + self.frames)
 
-    def channels(self) -> list[NDArray[np.float32]]:
-        return [self.channel(index) for index in range(len(self.keys))]
+    def channels(self) -> list[Iterator[NDArray[np.float32]]]:
+        """Each channel as a stream of blocks."""
+        return [self.archive.blocks(key, self.first, self.first + self.frames) for key in self.keys]
 
 
 def held_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:

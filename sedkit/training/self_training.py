@@ -28,17 +28,16 @@ def rounds_due(settings: SelfTrainingSettings, done: float) -> int:
 
 def guess_events(model: Model, examples: Sequence[Example]) -> Guesses:
     vocabulary, guesses = model.description.vocabulary, {}
-    for index, example in enumerate(examples):
-        labels = example.labels
-        if labels.events is not None:
-            continue
-        scores = model.scores(model.outputs([channel] for channel in example.channels()), example.duration)
+    untimed = {index: example for index, example in enumerate(examples) if example.labels.events is None}
+    heard = model.outputs(example.channels() for example in untimed.values())
+    for (index, example), outputs in zip(untimed.items(), heard, strict=True):
+        labels, scores = example.labels, model.scores(outputs, example.duration)
         if labels.tags is None:
             assert scores.tags is not None
             if ((scores.tags > SURELY_ABSENT) & (scores.tags < SURELY_PRESENT)).any():
                 continue
-            heard = zip(vocabulary.classes, scores.tags, strict=True)
-            labels = Labels.from_tags(label for label, score in heard if score >= SURELY_PRESENT)
+            tags = zip(vocabulary.classes, scores.tags, strict=True)
+            labels = Labels.from_tags(label for label, score in tags if score >= SURELY_PRESENT)
         guesses[index] = guided_events(scores, labels, vocabulary)
     return guesses
 

@@ -64,8 +64,8 @@ def validate(
 ) -> dict[str, float]:
     """Every measure that the model and the labels allow."""
     scores, loss, frames = [], 0.0, 0
-    for example in examples:
-        outputs = model.outputs([channel] for channel in example.channels())
+    examples = sorted(examples, key=lambda example: example.frames)  # pads least
+    for example, outputs in zip(examples, model.outputs(it.channels() for it in examples), strict=True):
         scores.append(model.scores(outputs, example.duration))
         wanted = targets([example.labels], [False], [example.frames], torch.ones(1))
         wanted = tree_map_only(

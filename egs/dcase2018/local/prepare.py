@@ -3,8 +3,7 @@
 import logging
 from pathlib import Path
 
-from sedkit import InputError
-from sedkit.recipe.corpus import Corpus
+from sedkit.recipe.corpus import Corpus, corpus_root
 
 logger = logging.getLogger("sedkit.recipe")
 
@@ -18,10 +17,7 @@ SETS = {
 
 
 def prepare(folder: Path) -> Corpus:
-    if not (folder / "metadata/train/weak.csv").is_file():
-        raise InputError.at(
-            folder, None, "this is not the task's dataset folder: it has no metadata/train/weak.csv"
-        )
+    folder = corpus_root(folder, "metadata/train/weak.csv")
     corpus = Corpus()
     for name, (table, audio) in SETS.items():
         table_path, audio_path = folder / "metadata" / table, folder / "audio" / audio

@@ -31,5 +31,4 @@ class DecodingSettings:
 class ScoringSettings:
     collar: Positive = 0.2
     segment: Positive = 1.0
-    join_pieces: bool = False  # score sentencepiece units as words
     training_set: bool = False  # score the first training set too

@@ -16,7 +16,7 @@ from sedkit.io.files import write_json, write_text
 from sedkit.io.kaldi_tables import escaped
 from sedkit.io.tag_scores import format_tag_scores
 from sedkit.io.transcripts import format_trn
-from sedkit.recipe.dumps import Dump, channel_keys
+from sedkit.recipe.dumps import Dump
 from sedkit.recipe.jobs.train import device_of
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.publishing import MODEL, TRAINED
@@ -29,12 +29,11 @@ def infer(plan: Plan, job: int) -> None:
     torch.set_num_threads(1)  # sums split over threads round differently
     model = Model.load(plan.target / TRAINED, str(device_of(plan)))
     for turn, name in enumerate(plan.settings.scored_sets):  # small sets go to different jobs
-        archive = Dump(plan.dump(name)).archive
+        dump = Dump(plan.dump(name))
         for number, clips in own_shards(read_data_dir(plan.data(name)).clips, job + turn, plan.nj):
             ark, entries, tags = plan.out / name / f"scores.{number}.ark", {}, []
             with ArchiveWriter(ark) as writer:
-                for clip in clips:
-                    outputs = model.outputs([archive[key]] for key in channel_keys(clip, archive))
+                for clip, outputs in zip(clips, model.outputs(map(dump.channels, clips)), strict=True):
                     scores = model.scores(outputs, clip.duration or 0.0)
                     entries[clip.id] = ark, writer.write(clip.id, scores.values)
                     tags.append(scores.tags)

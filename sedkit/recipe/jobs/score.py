@@ -54,6 +54,7 @@ class SetScorer:
         self.decoded, self.out = self.plan.target / self.name, self.plan.out / self.name
         self.decoding = json.loads((self.plan.target / "decoding.json").read_bytes())
         self.vocabulary = Vocabulary(**{key: tuple(it) for key, it in self.decoding["vocabulary"].items()})
+        self.has_pieces = any(label.startswith(WORD_START) for label in self.vocabulary.classes)
 
     def having(self, level: Level) -> list[Clip]:
         return [clip for clip in self.data.clips if getattr(clip.labels, level) is not None]
@@ -99,21 +100,19 @@ class SetScorer:
         speakers = {clip.id: clip.speaker for clip in clips if clip.speaker}
         result = score_tokens(reference, hypothesis, speakers, fold_case=False)
         write_text(self.out / "ref.trn", format_trn(reference))
-        if self.plan.settings.scoring.join_pieces:
+        if self.has_pieces:
             write_text(self.out / "hyp.words.trn", format_trn(hypothesis))
         system = f"{self.plan.target.name} on {self.name}"
         layouts = ["sum", "rsum", "misses", "dtl", "pralign"]
         write_text(
             self.out / "tokens.txt", token_report(result, layouts, self.training_counts, system) + "\n"
         )
-        yield result.to_json(), token_report(result, ["sum"], system=system)
+        is_headline = self.plan.settings.network.output == "tokens" or not self.having("events")
+        yield result.to_json(), token_report(result, ["sum"], system=system) if is_headline else ""
 
     def units(self, tokens: list[str]) -> Sequence[str]:
-        return (
-            "".join(tokens).replace(WORD_START, " ").split()
-            if self.plan.settings.scoring.join_pieces
-            else tokens
-        )
+        """Sentencepiece units are scored as the words that they spell."""
+        return "".join(tokens).replace(WORD_START, " ").split() if self.has_pieces else tokens
 
     @cached_property
     def training_counts(self) -> Counter[str]:
