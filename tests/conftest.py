@@ -28,3 +28,27 @@ def sedkit(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def new_model():
+    """An untrained model of the classes A, B and C, with the given network settings."""
+    import torch
+
+    from sedkit.core.settings.decoding import DecodingSettings
+    from sedkit.core.settings.features import FeatureSettings
+    from sedkit.core.settings.network import NetworkSettings
+    from sedkit.core.vocabulary import Vocabulary
+    from sedkit.decoding.decoder import Decoder
+    from sedkit.features.frontend import Frontend
+    from sedkit.inference.model import Description, Model
+
+    def build(features=None, window=100, **network):
+        features, network = features or FeatureSettings(bands=16), NetworkSettings(**network)
+        vocabulary, frontend = Vocabulary(("A", "B", "C")), Frontend(features)
+        decoder = Decoder.untuned(DecodingSettings(), vocabulary, network.output)
+        description = Description(features, frontend.grid, frontend.dim, window, network, vocabulary, decoder)
+        torch.manual_seed(0)
+        return Model(description, description.build().eval())
+
+    return build

@@ -27,7 +27,7 @@ COMMANDS = {
 
 # Defaults for this process and the jobs that it starts.
 ENVIRONMENT = {
-    # torch's threads spin while they wait. With another program on a core, that makes an LSTM 50 times slower.
+    # torch's threads spin while they wait. If another program has a core, an LSTM gets 50 times slower.
     "GOMP_SPINCOUNT": "500",
     # Or glibc returns each large tensor to the system, and a third of training goes on page faults.
     "MALLOC_MMAP_THRESHOLD_": str(1 << 28),

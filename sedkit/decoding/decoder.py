@@ -17,6 +17,9 @@ from sedkit.decoding.beam import best_path, prefix_beam_search
 from sedkit.decoding.peaks import Peak, peak_events, with_blank
 from sedkit.decoding.runs import activity_events
 from sedkit.decoding.tuning import tuned_rules
+from sedkit.scoring.tokens import score_tokens
+
+BLANK_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
 
 Method = Literal["double", "threshold", "best_path", "beam"]
 
@@ -45,18 +48,25 @@ class Decoder:
         return cls(method, (rule,) * len(vocabulary.classes))
 
     def tuned(
-        self, clips: Sequence[Scores], labels: Sequence[Labels], vocabulary: Vocabulary, collar: float
+        self, clips: Sequence[Scores], labels: Sequence[Labels], vocabulary: Vocabulary, output: Output, collar: float
     ) -> Decoder | None:
-        """None if there is nothing to tune, or no timed event to tune on."""
-        timed = [
-            (clip, known.events)
-            for clip, known in zip(clips, labels, strict=True)
-            if known.events is not None
-        ]
-        if not self.rules or not any(events for _, events in timed):
+        """None if there is nothing to tune, or the labels say too little to tune it."""
+        if self.rules:
+            rows = [row for row, known in enumerate(labels) if known.events is not None]
+            references = [labels[row].events or () for row in rows]
+            if not any(references):
+                return None
+            rules = tuned_rules([clips[row] for row in rows], references, vocabulary.classes, self.method, collar)
+            return replace(self, rules=rules)
+        expected = {str(row): known.scored_tokens for row, known in enumerate(labels) if known.sequence is not None}
+        if output == "tokens" or not expected:
             return None
-        scores, references = zip(*timed, strict=True)
-        return replace(self, rules=tuned_rules(scores, references, vocabulary.classes, self.method, collar))
+
+        def error_rate(decoder: Decoder) -> float:
+            said = {row: decoder.decode_peaks(clips[int(row)], vocabulary, output).tokens for row in expected}
+            return score_tokens(expected, said, fold_case=False).error_rate
+
+        return min((replace(self, threshold=threshold) for threshold in BLANK_THRESHOLDS), key=error_rate)
 
     def decode(self, clips: Sequence[Scores], vocabulary: Vocabulary, output: Output) -> list[Decoded]:
         if not self.rules:

@@ -45,7 +45,11 @@ class Description:
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    present = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    name = name or ("cuda" if present[1:] else "cpu")
+    if {"cuda": "cuda:0"}.get(name, name) not in present:
+        raise InputError(f"there is no device '{name}'; torch finds {', '.join(present)}")
+    return torch.device(name)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,8 @@ def write_data_dir(folder: Path, data: DataDir) -> None:
 
 
 def read_data_dir(folder: str | Path) -> DataDir:
-    data = scan_data_dir(Path(folder), problems := [])
+    problems: list[InputError] = []
+    data = scan_data_dir(Path(folder), problems)
     raise_all(problems)
     return data
 

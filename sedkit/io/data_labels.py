@@ -38,7 +38,7 @@ def label_rows(clip: Clip) -> Iterable[Sequence[object]]:
 class LabelReader:
     def __init__(
         self, folder: Path, ids: Collection[str], classes: Sequence[str] | None, problems: list[InputError]
-    ):
+    ) -> None:
         self.folder, self.ids, self.problems = folder, ids, problems
         self.classes = None if classes is None else set(classes)
 

@@ -22,7 +22,7 @@ def read_text(path: str | Path) -> str:
 
 
 def locate(table: Path, name: str) -> Path:
-    """A file that a Kaldi table names. Relative paths start at the recipe's folder, usually above the table."""
+    """A file that a Kaldi table names. Relative paths start at the recipe, usually above the table."""
     if Path(name).is_absolute():
         return Path(name)
     candidates = (folder / name for folder in table.absolute().parents)

@@ -61,7 +61,7 @@ class Crnn(Encoder):
             planes, bands = channels, (bands + 1) // 2
         self.convolutions.append(nn.Conv2d(planes, width, (1, bands), bias=False))
         self.norms.append(MaskedBatchNorm(width))
-        self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.convolutions.to(memory_format=torch.channels_last)
         self.strides = (*settings.time_strides, 1)
         self.dropout = nn.Dropout(settings.dropout)
         self.recurrent = None
@@ -111,7 +111,8 @@ class Cdur(Encoder):
         maps = without_padding(maps, counts)
         if any(spare := (0, -maps.shape[3] % bands, 0, -maps.shape[2] % frames)):
             maps = functional.pad(maps, spare)
-        return functional.lp_pool2d(maps.float(), 4, (frames, bands))
+        # Fourth powers overflow half precision.
+        return functional.lp_pool2d(maps if maps.itemsize > 2 else maps.float(), 4, (frames, bands))
 
 
 class Blstm(Encoder):
@@ -124,7 +125,7 @@ class Blstm(Encoder):
         self.recurrent = Bidirectional(
             nn.LSTM, inputs, settings.cells, settings.layers, settings.dropout, settings.forget_bias
         )
-        branch = [nn.Linear(inputs, settings.cells), nn.ReLU()] if settings.local_branch else []
+        branch = [nn.Linear(inputs, settings.cells), nn.ReLU()] if settings.has_local_branch else []
         self.feed_forward = nn.Sequential(*branch)
 
     def forward(self, planes: Tensor, counts: Tensor) -> Encoded:

@@ -46,7 +46,7 @@ class Network(nn.Module):
         self.encoder = ENCODERS[settings.encoder](settings, self.normaliser.planes, self.normaliser.bands)
         self.head = nn.Linear(self.encoder.context_width, outputs[settings.output])
         self.local_head = self.attention = None
-        if settings.local_branch:
+        if settings.has_local_branch:
             self.local_head = nn.Linear(self.encoder.local_width, outputs[settings.output])
         if settings.output == "activity":
             self.pooling = Pooling(settings.pooling, classes, settings.p_norm)

@@ -24,7 +24,7 @@ class Corpus:
     files: Mapping[str, bytes] = field(default_factory=dict)  # more to write under data/, by path
 
     def add_table(self, name: str, table: Path, audio: Path, classes: Collection[str] | None = None) -> None:
-        """A set from a label table and the folder of its audio. Rows with no audio are reported as missing."""
+        """A set from a label table and its audio's folder. Rows with no audio are reported as missing."""
         self.sets[name], self.missing[name] = clips_of_table(table, audio, classes)
 
 

@@ -1,4 +1,4 @@
-"""Moving a finished step's files into place. Nothing that took a person's work or long training is deleted."""
+"""Moving a finished step's files into place. Neither a person's work nor a trained model is deleted."""
 
 import json
 import logging

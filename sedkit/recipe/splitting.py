@@ -27,7 +27,9 @@ def balanced_split(clips: Sequence[Clip], shares: Mapping[str, float]) -> dict[s
     places = np.full(len(clips), -1)
     for _ in range(MOST_PASSES):
         before = places.copy()
-        for index in np.argsort(-amounts.max(axis=1), kind="stable"):  # the hardest to place go first
+        for index in np.argsort(
+            -amounts.max(axis=1), kind="stable"
+        ).tolist():  # the hardest to place go first
             if places[index] >= 0:
                 excess[places[index]] -= amounts[index]
             places[index] = np.argmin((2 * excess + amounts[index]) @ amounts[index] / wanted)
@@ -36,4 +38,7 @@ def balanced_split(clips: Sequence[Clip], shares: Mapping[str, float]) -> dict[s
             break
     for empty in set(range(len(shares))) - set(places.tolist()):
         places[np.flatnonzero(places == np.bincount(places).argmax())[-1]] = empty
-    return {name: [clips[index] for index in np.flatnonzero(places == n)] for n, name in enumerate(shares)}
+    return {
+        name: [clips[index] for index in np.flatnonzero(places == n).tolist()]
+        for n, name in enumerate(shares)
+    }

@@ -1,9 +1,9 @@
-"""Batches of clips of like length. Step n's batch depends on the seed and on n alone, so runs resume exactly."""
+"""Batches of clips of like length. Each depends on the seed and its step alone, so runs resume exactly."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -115,5 +115,12 @@ def batches_from(step: int, plan: BatchPlan, maker: BatchMaker, device: torch.de
         pin_memory=cuda,
         generator=torch.Generator(),  # or starting a loader would draw from dropout's random numbers
     )
-    for batch in loader:
-        yield torch.utils._pytree.tree_map_only(Tensor, lambda t: t.to(device, non_blocking=True), batch)
+    return (moved(batch, device) for batch in loader)
+
+
+def moved(value: Any, device: torch.device) -> Any:
+    """A tensor, or lists and named tuples of them, on the device."""
+    if isinstance(value, list | tuple):
+        parts = [moved(part, device) for part in value]
+        return parts if isinstance(value, list) else type(value)(*parts)
+    return value if value is None else value.to(device, non_blocking=True)

@@ -116,7 +116,7 @@ class TargetMaker:
                 having.get("counts"), lambda row: self.vocabulary.by_class(labels[row].counts or {})
             ),
             tags=known(having.get("tags"), tags),
-            inherited=known(untimed if self.loss.inherited and self.output == "activity" else None, tags),
+            inherited=known(untimed if self.output == "activity" else None, tags),
         )
 
     def sequences(

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch.utils._pytree import tree_map_only
 
 from sedkit.core.errors import InputError
 from sedkit.core.scores import Scores
@@ -15,6 +14,7 @@ from sedkit.scoring.detection import score_events
 from sedkit.scoring.frames import frame_accuracy
 from sedkit.scoring.tags import average_precision
 from sedkit.scoring.tokens import score_tokens
+from sedkit.training.batches import moved
 from sedkit.training.examples import Example
 from sedkit.training.targets import TargetMaker
 
@@ -67,9 +67,8 @@ def validate(
     examples = sorted(examples, key=lambda example: example.frames)  # pads least
     for example, outputs in zip(examples, model.outputs(it.channels() for it in examples), strict=True):
         scores.append(model.scores(outputs, example.duration))
-        wanted = targets([example.labels], [False], [example.frames], torch.ones(1))
-        wanted = tree_map_only(
-            torch.Tensor, lambda tensor, on=outputs[0].frames: tensor.to(on.device), wanted
+        wanted = moved(
+            targets([example.labels], [False], [example.frames], torch.ones(1)), outputs[0].frames.device
         )
         with torch.inference_mode():
             loss += float(total_loss(outputs[0], wanted, targets.output, targets.loss)) * len(

@@ -7,6 +7,6 @@ from sedkit import InputError
 
 def download(target: Path) -> None:
     raise InputError(
-        "the Noiseme corpus is not public, so it cannot be fetched. Run with --corpus DIR, where DIR holds audio"
-        " files and .tsv or .csv tables with the columns filename, onset, offset and event_label"
+        "the Noiseme corpus is not public, so it cannot be fetched. Run with --corpus DIR, which holds"
+        " audio files and .tsv or .csv tables with the columns filename, onset, offset and event_label"
     )

@@ -21,7 +21,7 @@ class Rule:
 @dataclass(frozen=True, config=STRICT)
 class DecodingSettings:
     method: Literal["auto", "double", "threshold", "best_path", "beam"] = "auto"
-    rule: Rule = Rule()  # noqa: RUF009 (frozen)
+    rule: Rule = Rule()
     threshold: Fraction = 0.5  # of `threshold`, and of `best_path` over activity
     beam: Count = 16
     tune: bool = True

@@ -27,11 +27,15 @@ class NetworkSettings:
     cells: Count = 64  # in each direction
     forget_bias: float = 1.0
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
-    local_branch: bool = True
+    local_branch: bool | None = None  # on for `activity`
     output: Output = "activity"
     output_bias: float = -2.0  # where `activity` starts: most sounds are off most of the time
     pooling: PoolingKind = "linear_softmax"
     p_norm: Annotated[float, Field(ge=1)] = 4.0
+
+    @property
+    def has_local_branch(self) -> bool:
+        return self.output == "activity" if self.local_branch is None else self.local_branch
 
     def __post_init__(self) -> None:
         if not len(self.channels) == len(self.time_kernels) == len(self.time_strides):

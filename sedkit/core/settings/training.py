@@ -18,7 +18,7 @@ class LossSettings:
     ctl: Weight = 0.0
     count: Weight = 0.0
     mil: Weight = 1.0
-    inherited: Weight = 1.0
+    inherited: Positive = 1.0  # never 0, as nothing else may train the local branch
     mil_per: Literal["clip", "frame"] = "clip"
     max_concurrent: Count = 2  # boundaries that CTL may emit at one frame edge
     hint_frames: Whole | None = None  # how far from its true time CTC may emit a token

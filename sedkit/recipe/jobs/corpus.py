@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 def call_local(recipe: Path, name: str, folder: Path, options: Mapping[str, Any]) -> Any:
-    """Call `name(folder, **options)` in local/<name>.py. Options are held to its signature, as settings are."""
+    """Call `name(folder, **options)` in local/<name>.py, holding the options to its signature."""
     script = recipe / "local" / f"{name}.py"
     sys.path.insert(0, str(script.parent))
     sys.dont_write_bytecode = True

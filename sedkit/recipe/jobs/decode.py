@@ -65,7 +65,7 @@ def decode(plan: Plan) -> None:
         scores = gathered(plan, name, data, model)
         if name == settings.data.dev and settings.decoding.tune:
             tuned = decoder.tuned(
-                scores, [clip.labels for clip in data.clips], vocabulary, settings.scoring.collar
+                scores, [clip.labels for clip in data.clips], vocabulary, output, settings.scoring.collar
             )
             decoder = tuned or decoder
         decoded, names = decoder.decode(scores, vocabulary, output), data.names()
@@ -77,7 +77,7 @@ def decode(plan: Plan) -> None:
         tokens = {key: [escaped(token) for token in it.tokens] for key, it in found.items()}
         write_text(plan.out / name / "hyp.trn", format_trn(tokens))
         table = format_tag_scores(
-            [names[key] for key in found], vocabulary.classes, [clip.tags for clip in scores]
+            [names[key] for key in found], vocabulary.classes, np.array([clip.tags for clip in scores])
         )
         write_text(plan.out / name / "tags.tsv", table)
     logger.info("  %s decoding, %s", decoder.method, f"tuned on {settings.data.dev}" if tuned else "untuned")

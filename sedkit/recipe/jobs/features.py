@@ -41,8 +41,8 @@ def audio_features(plan: Plan) -> Callable[[Clip], list[np.ndarray]]:
     frontend = Frontend(plan.settings.features)
 
     def compute(clip: Clip) -> list[np.ndarray]:
-        span = (clip.segment.start, clip.segment.end) if clip.segment else (None, None)
-        samples, rate = read_audio(clip.audio, *span, plan.settings.data.allow_commands)
+        start, end = (clip.segment.start, clip.segment.end) if clip.segment else (None, None)
+        samples, rate = read_audio(clip.audio, start, end, plan.settings.data.allow_commands)
         signals = samples.T if plan.settings.features.channels == "each" else [samples]
         return [frontend(signal, rate) for signal in signals]
 

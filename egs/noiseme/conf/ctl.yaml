@@ -1,0 +1,5 @@
+# Connectionist temporal localization: the order of the boundaries, with no times.
+base: common.yaml
+data: {labels: sequence}
+loss: {ctl: 1}
+self_training: {rounds: 5}

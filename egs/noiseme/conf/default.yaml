@@ -1,0 +1,10 @@
+# The thesis's two models on the default network, and then the default system itself.
+base: common.yaml
+models:
+  - name: framewise
+    network: {output: monophonic}
+  - name: hinted
+    network: {output: tokens}
+    loss: {hint_frames: 2}
+    training: {start_from: framewise}
+  - name: timed

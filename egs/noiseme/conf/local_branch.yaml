@@ -1,0 +1,9 @@
+# Hinted CTC with a feed-forward branch beside the recurrent one (thesis 3.5.3).
+base: common.yaml
+models:
+  - name: framewise
+    network: {output: monophonic}
+  - name: local_branch
+    network: {output: tokens, local_branch: true}
+    loss: {hint_frames: 2}
+    training: {start_from: framewise}

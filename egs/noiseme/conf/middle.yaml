@@ -1,0 +1,9 @@
+# Hinted CTC with a token each second inside long events (thesis 3.5.2).
+base: common.yaml
+models:
+  - name: framewise
+    network: {output: monophonic}
+  - name: middle
+    network: {output: tokens}
+    loss: {hint_frames: 2, middle_seconds: 1.0}
+    training: {start_from: framewise}
