@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -27,7 +28,8 @@ def sedkit(capsys):
         status = main([str(word) for word in words])
         return status, *capsys.readouterr()
 
-    return run
+    yield run
+    logging.getLogger("sedkit").handlers.clear()  # they write to this test's stream
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from sedkit.core.errors import InputError
 from sedkit.core.events import Event
 from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import Labels
@@ -26,6 +27,8 @@ class Vocabulary:
     def for_labels(cls, classes: Iterable[str], labels: Iterable[Labels], middle: bool = False) -> Vocabulary:
         """Plain tokens if the sequences hold those (phones, say), else boundary tokens."""
         used = {split_token(token)[1] for known in labels for token in known.sequence or ()}
+        if "" in used and len(used) > 1:
+            raise InputError("some clips have plain tokens, and others have times or boundary tokens")
         if "" in used:
             return cls(tuple(classes), ("",))
         return cls(tuple(classes), (ONSET, OFFSET, MIDDLE) if middle or MIDDLE in used else (ONSET, OFFSET))

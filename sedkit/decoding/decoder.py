@@ -48,7 +48,12 @@ class Decoder:
         return cls(method, (rule,) * len(vocabulary.classes))
 
     def tuned(
-        self, clips: Sequence[Scores], labels: Sequence[Labels], vocabulary: Vocabulary, output: Output, collar: float
+        self,
+        clips: Sequence[Scores],
+        labels: Sequence[Labels],
+        vocabulary: Vocabulary,
+        output: Output,
+        collar: float,
     ) -> Decoder | None:
         """None if there is nothing to tune, or the labels say too little to tune it."""
         if self.rules:
@@ -56,9 +61,13 @@ class Decoder:
             references = [labels[row].events or () for row in rows]
             if not any(references):
                 return None
-            rules = tuned_rules([clips[row] for row in rows], references, vocabulary.classes, self.method, collar)
+            rules = tuned_rules(
+                [clips[row] for row in rows], references, vocabulary.classes, self.method, collar
+            )
             return replace(self, rules=rules)
-        expected = {str(row): known.scored_tokens for row, known in enumerate(labels) if known.sequence is not None}
+        expected = {
+            str(row): known.scored_tokens for row, known in enumerate(labels) if known.sequence is not None
+        }
         if output == "tokens" or not expected:
             return None
 

@@ -18,7 +18,7 @@ from sedkit.scoring.events import matched_events
 GRIDS = {
     "double": (
         (0, 2, 4),
-        (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7),
+        (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7),
         (0, 1, 2, 3, 5, 8, 12),
         (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
         (0.0, 0.2, 0.35, 0.5),
@@ -32,7 +32,7 @@ GRIDS = {
     ),
 }
 # A class with few events takes after the others: their mean F1 counts as much as this many of its own events.
-PRIOR_EVENTS = 30
+PRIOR_EVENTS = 20
 OFFSET_FRACTION = 0.2
 
 Grid = tuple[tuple[float, ...], ...]

@@ -96,16 +96,13 @@ class Model:
             raise InputError.at(path, None, cause if version else "this is not a sedkit model")
         try:
             description = TypeAdapter(Description).validate_python(header)
-            with torch.device("meta"):  # allocates nothing, whatever sizes the header claims
+            with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's random numbers
                 network = description.build()
-            layouts = network.state_dict()
-            network.load_state_dict(weights, assign=True)
+            network.load_state_dict(weights)
         except (ValueError, RuntimeError) as error:
             raise InputError.at(
                 path, None, f"this model is damaged: {' '.join(str(error).split())}"
             ) from None
-        for name, tensor in network.state_dict(keep_vars=True).items():  # files do not keep channels-last
-            tensor.data = torch.empty_like(layouts[name], device="cpu").copy_(tensor.data)
         return cls(description, network.to(choose_device(device)).eval())
 
 

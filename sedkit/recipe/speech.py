@@ -107,7 +107,7 @@ def piece_corpus(sets: Mapping[str, Sequence[Utterance]], pieces: int) -> Corpus
     encoder = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     encoded: dict[str, Sequence[Clip]] = {
         name: [
-            replace(clip, labels=Labels.from_sequence(encoder.encode(text(words), str)))
+            replace(clip, labels=Labels.from_sequence(encoder.encode_as_pieces(text(words))))
             for clip, words in own
         ]
         for name, own in sets.items()

@@ -18,7 +18,9 @@ labels = st.one_of(
     st.builds(Labels.from_tags, st.lists(names)),
     st.builds(Labels.from_counts, st.dictionaries(names, st.integers(0, 9))),
     st.builds(Labels.from_sequence, st.lists(names)),
-    st.builds(Labels.from_events, st.lists(st.builds(Event, st.floats(0, 1), st.floats(1, 2), names, st.just(1.0)))),
+    st.builds(
+        Labels.from_events, st.lists(st.builds(Event, st.floats(0, 1), st.floats(1, 2), names, st.just(1.0)))
+    ),
 )
 
 

@@ -28,7 +28,10 @@ def test_the_monophonic_loss_accepts_any_class_that_is_on():
 def test_each_clip_feeds_just_the_losses_that_its_labels_allow(new_model, weight, fed):
     settings = LossSettings(**{"frame": 0, "mil": 0} | {weight: 1})
     labels = [TIMED, *(TIMED.at_most(level) for level in ("sequence", "counts", "tags")), Labels()]
-    model, features = new_model(local_branch=weight == "inherited"), torch.randn(5, 40, 16, requires_grad=True)
+    model, features = (
+        new_model(local_branch=weight == "inherited"),
+        torch.randn(5, 40, 16, requires_grad=True),
+    )
     targets = TargetMaker.for_model(model, settings)(labels, [False] * 5, [40] * 5, torch.ones(5))
     total_loss(model.network(features, torch.full([5], 40)), targets, "activity", settings).backward()
     assert features.grad.abs().sum((1, 2)).nonzero().flatten().tolist() == fed

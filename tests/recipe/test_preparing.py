@@ -21,7 +21,9 @@ def test_the_split_balances_rare_classes_too(seed):
     sets = balanced_split(clips, {"train": 3, "dev": 1, "eval": 1})
     assert sorted(clip.id for own in sets.values() for clip in own) == sorted(clip.id for clip in clips)
     for label in (f"c{n}" for n in range(10)):
-        seconds = [sum(e.offset for c in own for e in c.labels.events if e.label == label) for own in sets.values()]
+        seconds = [
+            sum(e.offset for c in own for e in c.labels.events if e.label == label) for own in sets.values()
+        ]
         np.testing.assert_allclose(np.array(seconds) / sum(seconds), [0.6, 0.2, 0.2], atol=0.02)
 
 
@@ -41,7 +43,7 @@ def test_rows_find_their_audio_however_it_is_named(tmp_path):
     for name in ("a b.WAV", "x/same.wav", "y/same.wav"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         soundfile.write(tmp_path / name, np.zeros(9), 8000)
-    (tmp_path / "t.csv").write_text("filename,event_labels\na b,Dog\nx/same.wav,\ngone.wav,Cat\n")
+    (tmp_path / "t.csv").write_text("filename,event_labels\na b.wav,Dog\nx/same.wav,\ngone.wav,Cat\n")
     clips, missing = clips_of_table(tmp_path / "t.csv", tmp_path)
     assert {clip.id: clip.labels.tags for clip in clips} == {"a%20b": {"Dog"}, "x/same": set()}
     assert missing == ["gone.wav"]

@@ -17,7 +17,9 @@ def shell():
         command, environment = [ROOT / script, *map(str, words)], os.environ | {"PATH": path}
         if not wait:
             return subprocess.Popen(command, env=environment, cwd=cwd, start_new_session=True)
-        result = subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=300)
+        result = subprocess.run(
+            command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=300
+        )
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
         return result

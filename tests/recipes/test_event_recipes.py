@@ -39,7 +39,9 @@ def recordings(tmp_path_factory):
     folder, rows = tmp_path_factory.mktemp("corpus"), ["filename;onset;offset;event_label"]
     for number in range(10):
         write_noise(folder / "audio" / f"rec {number}.wav", number, seconds=13, channels=2)
-        rows += [f"rec {number}.wav;{row}" for row in ("0,5;2;Speech", "4;6;dog", "7;9;door bell", "0;13;hum")]
+        rows += [
+            f"rec {number}.wav;{row}" for row in ("0,5;2;Speech", "4;6;dog", "7;9;door bell", "0;13;hum")
+        ]
     (folder / "labels.csv").write_text("\n".join(rows))
     (folder / "merge.txt").write_text("# classes\nspeech\nanimal cat dog\nbackground hum  # dropped\n")
     return folder
@@ -48,7 +50,9 @@ def recordings(tmp_path_factory):
 @pytest.mark.parametrize("config", ["default", "thesis"])
 def test_noiseme_merges_splits_and_trains_ctc_from_the_frame_wise_model(shell, recordings, tmp_path, config):
     words = "--corpus", recordings, "--workdir", tmp_path, "--config", f"conf/{config}.yaml"
-    result = shell("egs/noiseme/run.sh", *words, "--set", f"prepare.merge_map={recordings / 'merge.txt'}", *QUICK)
+    result = shell(
+        "egs/noiseme/run.sh", *words, "--set", f"prepare.merge_map={recordings / 'merge.txt'}", *QUICK
+    )
     assert "stay classes of their own: door bell (10)" in result.stderr
     sets = [read_data_dir(tmp_path / "data" / name) for name in ("train", "dev", "eval")]
     assert [len(data.clips) for data in sets] == [6, 2, 2]
@@ -76,7 +80,9 @@ augmentation: {warp: 0, filter_db: 0, gain_db: 0, addition: 0}
 
 def test_a_users_own_recipe_over_a_kaldi_directory_with_pipes_and_outside_features(shell, tmp_path, sedkit):
     recipe, corpus = tmp_path / "mine", tmp_path / "kaldi"
-    shutil.copytree(f"{sedkit('path', 'egs')[1].strip()}/an4", recipe, ignore=shutil.ignore_patterns("[de][aoux]*"))
+    shutil.copytree(
+        f"{sedkit('path', 'egs')[1].strip()}/an4", recipe, ignore=shutil.ignore_patterns("[de][aoux]*")
+    )
     (recipe / "local/prepare.py").write_text(OWN_PREPARE)
     (recipe / "conf/default.yaml").write_text(OWN_CONFIG)
     with ArchiveWriter(corpus / "f.ark") as writer:

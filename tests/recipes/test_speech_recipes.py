@@ -29,7 +29,9 @@ def tedlium(tmp_path_factory):
             samples = rng.normal(0, 0.1, 16000 * 11)
             soundfile.write(root / name / "sph" / f"{talk}.sph", samples, 16000, "PCM_16", "BIG", "NIST")
             label, end = ("<F0_M>", f" ({talk}-0.0-F0_M-S1)") if name == "train" else ("<o,f0,male>", "")
-            rows = [f"{talk} 1 S1 {2 * n}.25 {2 * n + 2} {label} {words}{end}\n" for n, words in enumerate(LINES)]
+            rows = [
+                f"{talk} 1 S1 {2 * n}.25 {2 * n + 2} {label} {words}{end}\n" for n, words in enumerate(LINES)
+            ]
             (root / name / "stm" / f"{talk}.stm").write_text("".join(rows))
     (root / "test/sph/TestSpeaker1_2009.sph").unlink()
     (root / "TEDLIUM.150K.dic").write_text(DICTIONARY)
@@ -46,13 +48,24 @@ def test_tedlium_trains_four_systems_and_prints_their_table(shell, tedlium, tmp_
     assert "train: 3 words are not in the dictionary (hollow)" in result.stderr
     table = [line.replace("|", " ").split() for line in result.stdout.split("by set")[1].splitlines()]
     assert table[2] == ["System", "Labels", "train", "valid", "dev", "test"]
-    assert [row[0] for row in table[4:8]] == [f"default/{name}" for name in ("sequence", "counts", "max", "noisy_or")]
+    assert [row[0] for row in table[4:8]] == [
+        f"default/{name}" for name in ("sequence", "counts", "max", "noisy_or")
+    ]
     score = json.loads((tmp_path / "exp/default/sequence/test/score.json").read_text())
     assert (score["words"], score["coverage"]) == (22, {"covered": 3, "total": 6})
 
 
 def test_word_pieces_are_scored_as_words(shell, tedlium, tmp_path, sedkit):
-    shell("egs/tedlium/run.sh", "--corpus", tedlium, "--workdir", tmp_path, "--config", "conf/words.yaml", *QUICK)
+    shell(
+        "egs/tedlium/run.sh",
+        "--corpus",
+        tedlium,
+        "--workdir",
+        tmp_path,
+        "--config",
+        "conf/words.yaml",
+        *QUICK,
+    )
     dev = tmp_path / "exp/words/dev"
     assert [line.partition(" (")[0] for line in (dev / "ref.trn").read_text().splitlines()] == [
         "the cat sat",

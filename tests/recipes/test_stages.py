@@ -27,7 +27,9 @@ def work(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(shell, work):
     def call(*words, **options):
-        return shell("egs/synth/run.sh", "--workdir", ".", "--config", "tiny.yaml", *words, cwd=work, **options)
+        return shell(
+            "egs/synth/run.sh", "--workdir", ".", "--config", "tiny.yaml", *words, cwd=work, **options
+        )
 
     call.first = call("--nj", 2)
     return call
@@ -40,7 +42,9 @@ def contents(folder):
 def test_a_run_ends_with_its_scores_and_the_next_command(run, work):
     score = json.loads((work / "exp/tiny/eval/score.json").read_text())
     assert f"{100 * score['event']['macro_f1']:.2f}" in run.first.stdout
-    assert f"| eval | 12/12 | {100 * score['event']['macro_f1']:.1f} |" in (work / "exp/RESULTS.md").read_text()
+    assert (
+        f"| eval | 12/12 | {100 * score['event']['macro_f1']:.1f} |" in (work / "exp/RESULTS.md").read_text()
+    )
     assert f"{100 * score['event']['micro_f1']:.2f} %" in (work / "exp/tiny/eval/sed_eval.txt").read_text()
     assert "step 60" in run.first.stderr and "sedkit detect" in run.first.stderr
     assert (work / "exp/tiny/curves.png").stat().st_size
@@ -69,8 +73,14 @@ def test_a_rerun_skips_everything(run, work):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("--stage 3 --set features.bands=40", "features.bands was 64 and is now 40. Run from there with --stage 2"),
-        ("--stage 4 --set training.steps=9", "training.steps was 60 and is now 9. Run from there with --stage 3"),
+        (
+            "--stage 3 --set features.bands=40",
+            "features.bands was 64 and is now 40. Run from there with --stage 2",
+        ),
+        (
+            "--stage 4 --set training.steps=9",
+            "training.steps was 60 and is now 9. Run from there with --stage 3",
+        ),
         ("--stage 5 --tag new", "it has not made"),
         ("--set download.trian=3", "did you mean 'train'?"),
         ("--set data.dev=deb", "did you mean 'dev'?"),
@@ -94,7 +104,10 @@ def test_bad_audio_stops_stage_1_and_can_be_left_out(run, work):
     assert "eval_0003.wav" in errors and "a leak: 'train_0002'" in errors
     assert contents(work / "data") == before
     run("--corpus", "other", "--workdir", "w", "--stop-stage", 1, "--set", "data.skip_bad_clips=true")
-    assert [(work / "w/data" / name / "missing").read_text() for name in ("train", "eval")] == ["train_0002\n", "eval_0003\n"]
+    assert [(work / "w/data" / name / "missing").read_text() for name in ("train", "eval")] == [
+        "train_0002\n",
+        "eval_0003\n",
+    ]
 
 
 def test_an_edited_table_is_noticed_and_kept(run, work):

@@ -37,7 +37,16 @@ def only(weight):
         ({}, "event_f1", 0.9, 1),
         ({"data": {"labels": "tags"}, "self_training": {"rounds": 2}}, "event_f1", 0.9, 1),
         ({"data": {"labels": "counts"}, "loss": only("count")}, "map", 0.95, 1),
-        ({"data": {"labels": "sequence"}, "loss": only("ctl") | {"mil": 1}}, "event_f1", 0.8, 1),
+        (
+            {
+                "data": {"labels": "sequence"},
+                "loss": only("ctl") | {"mil": 1},
+                "network": {"local_branch": False},
+            },
+            "event_f1",
+            0.8,
+            1,
+        ),
         (
             {"network": {"output": "monophonic", "encoder": "blstm", "normalise": "pca", "components": 4}},
             "frame_accuracy",

@@ -10,7 +10,7 @@ network:
   local_branch: false
   output_bias: 0.0
   pooling: linear_softmax
-augmentation: {shift: true, warp: 0, filter_db: 0, gain_db: 0, addition: 0, masks: 2, mask_bands: 12, mask_seconds: 1.2}
+augmentation: {shift: true, stretch: 0, warp: 0, filter_db: 0, gain_db: 0, addition: 0, masks: 2, mask_bands: 12, mask_seconds: 1.2}
 training:
   steps: 600
   learning_rate: 1e-3

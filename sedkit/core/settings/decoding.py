@@ -12,9 +12,9 @@ class Rule:
     """How one class's frame scores become events. The steps run in the order of the fields."""
 
     median_seconds: Weight = 0.0
-    low: Fraction = 0.3  # a run is frames that score above this
-    gap_seconds: Weight = 0.25  # runs this close are joined
-    high: Fraction = 0.6  # a run must reach this
+    low: Fraction = 0.2  # a run is frames that score above this
+    gap_seconds: Weight = 0.3  # runs this close are joined
+    high: Fraction = 0.7  # a run must reach this
     gate: Fraction = 0.0  # and so must the class's tag, pooled over the audio around the run
 
 

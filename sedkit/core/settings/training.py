@@ -28,9 +28,9 @@ class LossSettings:
 @dataclass(frozen=True, config=STRICT)
 class AugmentationSettings:
     shift: bool = True
-    stretch: Annotated[float, Field(ge=0, le=0.5)] = 0.0
-    warp: Annotated[float, Field(ge=0, le=0.5)] = 0.08
-    filter_db: Weight = 4.0
+    stretch: Annotated[float, Field(ge=0, le=0.5)] = 0.2
+    warp: Annotated[float, Field(ge=0, le=0.5)] = 0.15
+    filter_db: Weight = 6.0
     gain_db: Weight = 3.0
     addition: Fraction = 0.5
     mixup: Weight = 0.0

@@ -1,0 +1,135 @@
+"""Training and detection speed of the default system against the CDur-shaped baseline, and the BLSTM's
+cost on clips of unequal length. Run it on a quiet machine."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from sedkit.cli import ENVIRONMENT
+
+if (
+    not ENVIRONMENT.keys() <= os.environ.keys()
+):  # as a recipe's jobs run; the allocator reads these at start-up
+    os.execve(sys.executable, sys.orig_argv, ENVIRONMENT | os.environ)
+
+import numpy as np
+import soundfile
+import torch
+from timing import best_seconds, print_row
+
+from sedkit.core.labels import Labels
+from sedkit.core.settings.network import NetworkSettings
+from sedkit.core.vocabulary import Vocabulary
+from sedkit.features.frontend import Frontend
+from sedkit.features.normalisation import Moments
+from sedkit.inference.detector import Detector
+from sedkit.io.archives import Archive, ArchiveWriter, write_scp
+from sedkit.io.config import load_config
+from sedkit.networks.network import Network
+from sedkit.training.examples import Example
+from sedkit.training.loop import Trainer
+from sedkit.training.preparation import prepare
+
+CONFIGS = Path(__file__).resolve().parents[2] / "egs/dcase2018/conf"
+CLASSES = list("abcdefghij")
+CLIPS, RATE = 320, 16000
+
+
+def write_audio(path: Path, seconds: int, seed: int) -> Path:
+    rng = np.random.default_rng(seed)
+    with soundfile.SoundFile(path, "w", RATE, 1) as sound:
+        for _ in range(seconds):
+            sound.write(rng.normal(0, rng.uniform(0.01, 0.2), RATE))
+    return path
+
+
+def new_trainer(config: str, files: list[Path], folder: Path) -> Trainer:
+    settings = load_config(CONFIGS / f"{config}.yaml")[""]
+    frontend, ark = Frontend(settings.features), folder / f"{config}.ark"
+    with ArchiveWriter(ark) as writer:
+        entries = {
+            path.stem: (ark, writer.write(path.stem, frontend(*soundfile.read(path)))) for path in files
+        }
+    write_scp(ark.with_suffix(".scp"), entries)
+    archive = Archive(ark.with_suffix(".scp"))
+    examples = [
+        Example(key, archive, (key,), 500, 10.0, Labels.from_tags(CLASSES[n % 10]), key)
+        for n, key in enumerate(archive)
+    ]
+    moments = Moments().accumulate(examples[0].channel())
+    model, train, dev = prepare(settings, CLASSES, frontend.grid, moments, examples, examples[:1])
+    return Trainer(model, settings, train, dev)
+
+
+def seconds_a_step(trainer: Trainer, steps: int) -> float:
+    """With reading, augmentation and the optimiser."""
+    batches = trainer.batches()
+    return best_seconds(lambda: [trainer.step(next(batches)) for _ in range(steps)]) / steps
+
+
+def peak_megabytes(*words: object) -> float:
+    """Of a command, asked through a small process: a child starts with its parent's peak."""
+    ask = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
+    return int(subprocess.check_output([sys.executable, "-c", ask, *map(str, words)])) / 1024
+
+
+def compare_detection(ours: Trainer, peer: Trainer, files: list[Path], folder: Path) -> None:
+    ours.model.network.eval()
+    detector, network = Detector(ours.model), peer.model.network.eval()
+    with torch.inference_mode():
+        batch = torch.randn(8, 500, 64), torch.full([8], 500)
+        peer_per_second = best_seconds(lambda: network(*batch), 5) / 80
+    hour = write_audio(folder / "hour.wav", 3600, 0)
+    seconds = best_seconds(lambda: detector.detect(hour))
+    print_row("Detection, one hour (CDur: network alone)", "CDur", 3600 * peer_per_second, seconds, 4)
+    seconds = best_seconds(lambda: [detector.detect(path) for path in files])
+    print_row(f"Detection, {CLIPS} files of 10 s", "CDur", 10 * CLIPS * peer_per_second, seconds, 4)
+
+    ours.model.save(folder / "model.safetensors")
+    command = [
+        sys.executable,
+        "-m",
+        "sedkit",
+        "detect",
+        folder / "model.safetensors",
+        "-o",
+        folder / "out.tsv",
+    ]
+    for name, path in {
+        "10 s": files[0],
+        "1 h": hour,
+        "5 h": write_audio(folder / "five.wav", 18000, 1),
+    }.items():
+        seconds = best_seconds(lambda path=path: subprocess.run([*command, path], check=True), 1)
+        print(
+            f"sedkit detect, {name}: {seconds:.1f} s with start-up, {peak_megabytes(*command, path):.0f} MB at most"
+        )
+
+
+def compare_lengths() -> None:
+    settings = NetworkSettings(encoder="blstm", normalise="global", layers=2, cells=160, output="tokens")
+    network, features = Network(settings, Vocabulary(tuple(CLASSES)), 1, 40), torch.randn(25, 400, 40)
+    equal, unequal = (
+        best_seconds(lambda counts=counts: network(features, counts).frames.sum().backward(), 5)
+        for counts in (torch.full([25], 400), torch.linspace(200, 400, 25).long())
+    )
+    print(
+        f"BLSTM training on unequal lengths costs {unequal / equal:.2f} times equal ones (target: 1.5 at most)"
+    )
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        files = [write_audio(folder / f"{number}.wav", 10, number) for number in range(CLIPS)]
+        ours, peer = (new_trainer(config, files, folder) for config in ("default", "cdur"))
+        peer_seconds, our_seconds = seconds_a_step(peer, 3), seconds_a_step(ours, 40)
+        print_row("Training, a step of 16 clips of 10 s", "CDur", peer_seconds, our_seconds, 10)
+        compare_detection(ours, peer, files, folder)
+    compare_lengths()
+
+
+if __name__ == "__main__":
+    main()
