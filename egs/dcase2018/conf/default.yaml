@@ -3,6 +3,6 @@ data:
   train: [train_weak]
   labels: tags
 self_training:
-  rounds: 6
+  rounds: 5
 training:
-  steps: 5000
+  steps: 3000

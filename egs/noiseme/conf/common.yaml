@@ -2,5 +2,5 @@
 prepare:
   merge_map: conf/merge_map.txt
 training:
-  steps: 2000
+  steps: 3000
   cut_frames: 500  # 10 s

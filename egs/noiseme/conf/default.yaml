@@ -3,8 +3,9 @@ base: common.yaml
 models:
   - name: framewise
     network: {output: monophonic}
+    training: {steps: 1000}
   - name: hinted
     network: {output: tokens}
     loss: {hint_frames: 2}
-    training: {start_from: framewise}
+    training: {start_from: framewise, steps: 2000}
   - name: timed

@@ -3,7 +3,8 @@ base: common.yaml
 models:
   - name: framewise
     network: {output: monophonic}
+    training: {steps: 1000}
   - name: local_branch
     network: {output: tokens, local_branch: true}
     loss: {hint_frames: 2}
-    training: {start_from: framewise}
+    training: {start_from: framewise, steps: 2000}

@@ -3,7 +3,8 @@ base: common.yaml
 models:
   - name: framewise
     network: {output: monophonic}
+    training: {steps: 1000}
   - name: middle
     network: {output: tokens}
     loss: {hint_frames: 2, middle_seconds: 1.0}
-    training: {start_from: framewise}
+    training: {start_from: framewise, steps: 2000}

@@ -3,6 +3,7 @@ base: common.yaml
 models:
   - name: framewise
     network: {output: monophonic}
+    training: {steps: 1000}
   - name: unhinted
     network: {output: tokens}
-    training: {start_from: framewise}
+    training: {start_from: framewise, steps: 2000}
