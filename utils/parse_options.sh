@@ -25,6 +25,7 @@ refuse() {
 
 first_stage=0
 stop_stage=5
+force=false
 options=(--recipe "${recipe:?}")
 while [ $# -gt 0 ]; do
   case $1 in
@@ -46,6 +47,7 @@ while [ $# -gt 0 ]; do
     --stage) first_stage=$((10#$value)) ;;
     --stop-stage) stop_stage=$((10#$value)) ;;
     --config) config=$value ;;
+    --force) force=$value ;;
     *) options+=("$option=$value") ;;
   esac
   shift 2
@@ -56,7 +58,9 @@ done
 # stage N SCRIPT [ARGUMENT...]
 # If stage N was asked for, runs SCRIPT for each part of it that is not up to date.
 stage() {
+  local forcing=--force=false # fetching is slow, so it is forced only when it alone is asked for
+  if [ "$1" -gt 0 ] || [ "$stop_stage" -eq 0 ]; then forcing=--force=$force; fi
   if [ "$1" -ge "$first_stage" ] && [ "$1" -le "$stop_stage" ]; then
-    sedkit stage "${options[@]}" "--config=$config" "--first=$first_stage" "$@"
+    sedkit stage "${options[@]}" "--config=$config" "--first=$first_stage" "$forcing" "$@"
   fi
 }

@@ -65,7 +65,7 @@ def read_entries(path: Path, including: tuple[Path, ...]) -> tuple[Entries, dict
         elif name == "models":
             models = model_entries(node, path)
         else:
-            shared |= flattened((name,), node, str(path), line_of(key_node))
+            shared |= flattened(tuple(name.split(".")), node, str(path), line_of(key_node))
     return base | shared, base_models if models is None else models
 
 
@@ -145,7 +145,7 @@ def flattened(key: Key, node: yaml.Node, source: str, line: int | None) -> Entri
         return {} if is_empty_section else {key: (value, f"{source}:{line}")}
     entries: Entries = {}
     for name, key_node, value in items(node, source):
-        entries |= flattened((*key, name), value, source, line_of(key_node))
+        entries |= flattened((*key, *name.split(".")), value, source, line_of(key_node))
     return entries
 
 

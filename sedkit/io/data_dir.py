@@ -11,7 +11,7 @@ from sedkit.core.clips import Clip, Segment
 from sedkit.core.errors import InputError
 from sedkit.core.labels import Labels
 from sedkit.io.audio import is_command
-from sedkit.io.data_labels import LabelReader, write_labels
+from sedkit.io.data_labels import LabelReader, class_name, write_labels
 from sedkit.io.files import locate, read_text, write_text
 from sedkit.io.kaldi_tables import Collecting, Line, escaped, read_lines, unescaped, write_table
 
@@ -85,7 +85,7 @@ def scan_data_dir(folder: Path, problems: list[InputError]) -> DataDir:
     if not ids:
         problems.append(InputError.at(folder, None, "this data directory lists no clips"))
     listed = read_text(folder / "classes").split("\n") if (folder / "classes").exists() else None
-    classes = listed and list(dict.fromkeys(unescaped(name.strip()) for name in listed if name.strip()))
+    classes = listed and list(dict.fromkeys(class_name(name.strip()) for name in listed if name.strip()))
     labels = LabelReader(folder, ids, classes, problems).read()
     durations = {line.key: line for line in read_lines(folder / "utt2dur", problems, ids)}
     speakers = {line.key: line for line in read_lines(folder / "utt2spk", problems, ids)}

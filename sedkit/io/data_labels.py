@@ -1,5 +1,6 @@
 """The label tables of a data directory: `events`, `text`, `counts` and `tags`."""
 
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from sedkit.io.kaldi_tables import Collecting, Line, escaped, read_lines, unesca
 
 FILES: dict[Level, str] = {"events": "events", "sequence": "text", "counts": "counts", "tags": "tags"}
 MOST_COUNT = 10**6
+
+
+def class_name(field: str) -> str:
+    """macOS decomposes accents, which must not make another class."""
+    return unicodedata.normalize("NFC", unescaped(field))
 
 
 def write_labels(folder: Path, clips: Sequence[Clip]) -> None:
@@ -59,11 +65,15 @@ class LabelReader:
         return found
 
     def known(self, line: Line, field: str) -> str:
-        label = unescaped(field)
+        label = class_name(field)
+        if self.classes is None and "," in label:
+            raise line.error(
+                "separate fields with spaces; if a class's name has a comma, list it in `classes`"
+            )
         if self.classes is not None and label not in self.classes:
             hint = suggestion(label, self.classes)
             if "," in label and self.classes >= set(label.split(",")):
-                hint = "; separate tags with spaces"
+                hint = "; separate fields with spaces"
             raise line.error(f"'{label}' is not in {self.folder / 'classes'}{hint}")
         return label
 
@@ -95,9 +105,4 @@ class LabelReader:
         return Labels.from_counts(counts)
 
     def tags(self, lines: list[Line]) -> Labels:
-        for line in lines if self.classes is None else ():
-            if "," in line.rest:
-                raise line.error(
-                    "separate tags with spaces; if a class's name has a comma, list it in `classes`"
-                )
         return Labels.from_tags(self.known(line, field) for line in lines for field in line.rest.split())

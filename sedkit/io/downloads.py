@@ -35,7 +35,7 @@ def fetch(url: str, sha256: str, path: Path) -> None:
         if not is_complete:
             advice = "run again to resume, or unpack it yourself and name the folder with --corpus"
             raise InputError(f"could not fetch {url}: {getattr(error, 'reason', error)}; {advice}") from None
-    if (digest := file_digest(path)) != sha256:
+    if (digest := file_digest(path)) != sha256.lower():
         path.unlink()
         raise InputError(f"{url} gave a file with SHA-256 {digest}, not {sha256}; it was deleted")
 
@@ -51,6 +51,10 @@ def unpack(archive: Path, folder: Path) -> None:
 
 def download_corpus(url: str, sha256: str, target: Path) -> None:
     """For a recipe's local/download.py. The archive lies beside `target`, which outlasts a failed run."""
+    if not hasattr(tarfile, "data_filter"):
+        raise InputError(
+            f"this Python cannot unpack archives safely; unpack {url} yourself, and use --corpus"
+        )
     archive = target.with_name("archive")
     fetch(url, sha256, archive)
     unpack(archive, target)

@@ -1,6 +1,7 @@
 """Checking clips against their audio, and sets against each other."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 SLACK_SECONDS = 0.5  # what Kaldi forgives a segment for running past its recording
 DURATION_SLACK_SECONDS = 0.05
+ROLES = {"train": 0, "valid": 1, "dev": 2, "test": 3, "eval": 3}  # the lower gives up a clip that leaks
 
 
 class Fault(NamedTuple):
@@ -102,8 +104,9 @@ def warn_of_oddities(name: str, clips: list[Clip], audio: Mapping[str, AudioInfo
 
 
 def family(name: str) -> str:
-    """Sets such as train_weak and train_unlabelled may share audio."""
-    return name.rstrip("/").rpartition("/")[2].partition("_")[0]
+    """The last word of a set's name that tells its role. train_weak and train_more may share audio."""
+    words = re.split(r"[\W_]", name.rstrip("/").rpartition("/")[2])
+    return next((word for word in reversed(words) if word in ROLES), name)
 
 
 def leaks(sets: Mapping[str, DataDir], audio: Mapping[str, AudioInfo]) -> Iterator[Fault]:
@@ -114,7 +117,6 @@ def leaks(sets: Mapping[str, DataDir], audio: Mapping[str, AudioInfo]) -> Iterat
             if not audio[clip.audio].silent:
                 start = clip.segment.start if clip.segment else 0.0
                 spans[audio[clip.audio].digest].append((start, start + (clip.duration or 0), name, clip))
-    precedence = {"train": 0, "valid": 1, "dev": 2}
     blamed = set()
     for uses in spans.values():
         sounding: list[tuple[float, str, Clip]] = []
@@ -123,9 +125,7 @@ def leaks(sets: Mapping[str, DataDir], audio: Mapping[str, AudioInfo]) -> Iterat
             for _, other_name, other in sounding:
                 if family(other_name) != family(name):
                     pair = [(name, clip), (other_name, other)]
-                    (loser, lost), (keeper, kept) = sorted(
-                        pair, key=lambda it: precedence.get(family(it[0]), 3)
-                    )
+                    (loser, lost), (keeper, kept) = sorted(pair, key=lambda it: ROLES.get(family(it[0]), 3))
                     if (loser, lost.id) not in blamed:
                         blamed.add((loser, lost.id))
                         cause = f"a leak: '{lost.id}' of {loser} has the audio of '{kept.id}' of {keeper}"

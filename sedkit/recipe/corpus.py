@@ -1,6 +1,7 @@
 """What a recipe's local/prepare.py returns, and help with building it."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,42 +26,43 @@ class Corpus:
 
     def add_table(self, name: str, table: Path, audio: Path, classes: Collection[str] | None = None) -> None:
         """A set from a label table and its audio's folder. Rows with no audio are reported as missing."""
-        self.sets[name], self.missing[name] = clips_of_table(table, audio, classes)
+        self.sets[name], self.missing[name] = AudioFolder(audio).clips_of(table, classes)
+        if not self.sets[name]:
+            raise InputError.at(audio, None, f"there is no audio here for any of the clips of {table}")
 
 
-def audio_files(folder: Path) -> dict[str, Path]:
-    return {str(path.relative_to(folder)): path for path in (find_audio(folder) if folder.is_dir() else ())}
+class AudioFolder:
+    """The audio files at any depth, to be found by the names that label tables give them."""
 
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        files = [path.relative_to(folder) for path in find_audio(folder)] if folder.is_dir() else []
+        stems = Counter(file.with_suffix("") for file in files)
+        self.ids = {
+            str(f): escaped(str(f.with_suffix("") if stems[f.with_suffix("")] == 1 else f)) for f in files
+        }
+        self.names = ClipNames(self.ids)
 
-def clips_of_table(
-    table: Path, audio: Path, classes: Collection[str] | None = None
-) -> tuple[list[Clip], list[str]]:
-    """The clips, and the names that have no audio."""
-    labels, files = read_labels(table, classes), audio_files(audio)
-    index, claimed, missing = ClipNames(files), dict[str, str](), []
-    for name in labels:
-        found = index.candidates(name)
-        if not found:
-            missing.append(name)
-        elif found[1:]:
-            raise InputError.at(table, None, f"'{name}' could be {listed(found)} in {audio}")
-        elif claimed.setdefault(found[0], name) != name:
-            raise InputError.at(
-                table, None, f"'{claimed[found[0]]}' and '{name}' both stand for {files[found[0]]}"
+    def clips_of(self, table: Path, classes: Collection[str] | None = None) -> tuple[list[Clip], list[str]]:
+        """The table's clips, and its names that have no audio."""
+        labels, claimed, missing = read_labels(table, classes), dict[str, str](), []
+        for name in labels:
+            found = self.names.candidates(name)
+            if not found:
+                missing.append(name)
+            elif found[1:]:
+                raise InputError.at(table, None, f"'{name}' could be {listed(found)} in {self.folder}")
+            elif claimed.setdefault(found[0], name) != name:
+                raise InputError.at(
+                    table, None, f"'{claimed[found[0]]}' and '{name}' both stand for {found[0]}"
+                )
+        if missing:
+            logger.warning(
+                "%s: %d of %d clips have no audio: %s", table, len(missing), len(labels), listed(missing, 3)
             )
-    if not claimed:
-        raise InputError.at(
-            audio, None, f"there is no audio here for any of the {len(labels)} clips of {table}"
-        )
-    if missing:
-        logger.warning(
-            "%s: %d of %d clips have no audio: %s", table, len(missing), len(labels), listed(missing, 3)
-        )
-    stems = {file: str(Path(file).with_suffix("")) for file in claimed}
-    ids = stems if len(set(stems.values())) == len(stems) else {file: file for file in claimed}
-    return [
-        Clip(escaped(ids[file]), str(files[file]), labels[name]) for file, name in claimed.items()
-    ], missing
+        return [
+            Clip(self.ids[file], str(self.folder / file), labels[name]) for file, name in claimed.items()
+        ], missing
 
 
 def corpus_root(folder: Path, landmark: str) -> Path:

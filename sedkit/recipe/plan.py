@@ -42,9 +42,9 @@ class Plan:
     def read(cls, work: Path) -> Plan:
         return TypeAdapter(cls).validate_python(json.loads((work / "plan.json").read_bytes()))
 
-    def provide(self, digests: dict[str, str]) -> None:
-        """Say what later steps depend on."""
-        write_json(self.work / "provides.json", digests)
+    def declare(self, provides: dict[str, str], outside: dict[str, list[int]]) -> None:
+        """Stage 1's part of its stamp."""
+        write_json(self.work / "declared.json", [provides, outside])
 
 
 def dump_folder(workdir: Path, settings: Settings) -> Path:

@@ -20,13 +20,14 @@ MODEL = "model.safetensors"  # the same, until stage 4 writes the tuned decoding
 def publish(step: Step, plan: Plan) -> None:
     """The stamp goes first and comes back last, so that a kill in between leaves the step undone."""
     if step.stage == 0:
-        Stamp(step.reads, step.inputs, {}, {}).write(plan.out, 0)
+        Stamp(step.reads, step.inputs, {}, {}, {}).write(plan.out, 0)
         if step.target.exists():
             keep_aside(step.target)
         plan.out.rename(step.target)
         return
     files = [str(path.relative_to(plan.out)) for path in sorted(plan.out.rglob("*")) if path.is_file()]
-    outputs = {name: file_record(plan.out / name) for name in files if (step.stage, name) != (3, MODEL)}
+    # Losing a plot is no reason to train again.
+    outputs = {name: file_record(plan.out / name) for name in ([TRAINED] if step.stage == 3 else files)}
     if step.stage == 3 and any((step.target / name).exists() for name in (TRAINED, MODEL)):
         keep_aside(step.target)
     if step.stage == 1:
@@ -37,15 +38,13 @@ def publish(step: Step, plan: Plan) -> None:
         move(plan.out / name, step.target / name)
     for log in (plan.work / "log").glob("*"):
         move(log, step.target / "log" / log.name)
-    Stamp(step.reads, step.inputs, outputs, provides(step, plan, outputs)).write(step.target, step.stage)
-
-
-def provides(step: Step, plan: Plan, outputs: dict[str, list]) -> dict[str, str]:
+    provides: dict[str, str] = {"fingerprint": step.fingerprint}
+    outside: dict[str, list[int]] = {}
     if step.stage == 1:
-        return json.loads((plan.work / "provides.json").read_bytes())
+        provides, outside = json.loads((plan.work / "declared.json").read_bytes())
     if step.stage == 3:  # under a time limit, equal settings give different weights
-        return {"weights": outputs[TRAINED][2]}
-    return {"fingerprint": step.fingerprint}
+        provides = {"weights": outputs[TRAINED][2]}
+    Stamp(step.reads, step.inputs, outputs, provides, outside).write(step.target, step.stage)
 
 
 def move(source: Path, target: Path) -> None:

@@ -38,8 +38,8 @@ class Options:
 def run_stage(run: Run, stage: int, script: Sequence[str], options: Options) -> int:
     """`script` is called for each step that needs doing, with the step's work folder."""
     title = f"stage {stage} ({STAGES[stage]})"
-    if stage <= 1 and run.corpus != run.downloaded and not run.corpus.is_dir():
-        raise InputError.at(run.corpus, None, "the corpus folder does not exist; name it with --corpus")
+    if stage <= 1:
+        check_corpus(run)
     with ExitStack() as held:
         locks = [
             held.enter_context(locked(run, step, fcntl.LOCK_SH)) for step in earlier(run, stage, options)
@@ -59,6 +59,18 @@ def run_stage(run: Run, stage: int, script: Sequence[str], options: Options) -> 
                 if status := run_step(run, step, script, options, [*locks, lock]):
                     return status
     return 0
+
+
+def check_corpus(run: Run) -> None:
+    if run.corpus != run.downloaded and not run.corpus.is_dir():
+        raise InputError.at(run.corpus, None, "the corpus folder does not exist; name it with --corpus")
+    for folder in ((run.workdir / name).resolve() for name in ("data", "dump", "exp")):
+        inside_corpus = folder.name == "data" and folder.is_relative_to(run.corpus)
+        is_theirs = inside_corpus and folder.is_dir() and not any(folder.glob("*/spk2utt"))
+        if run.corpus.is_relative_to(folder) or is_theirs:
+            raise InputError.at(
+                folder, None, "the recipe writes here, so it cannot hold the corpus; use --workdir"
+            )
 
 
 def earlier(run: Run, stage: int, options: Options) -> Iterator[Step]:

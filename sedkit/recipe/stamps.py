@@ -10,6 +10,8 @@ from typing import Any
 
 from sedkit.io.files import file_digest, write_json
 
+CORPUS = "the corpus"  # an input only when a run looks at the corpus's files
+
 
 @dataclass(frozen=True)
 class Stamp:
@@ -17,6 +19,7 @@ class Stamp:
     inputs: dict[str, str]  # digests, by what they are of
     outputs: dict[str, list[Any]]  # size, time and digest of each file, by its path from the stamp's folder
     provides: dict[str, str]  # digests that later steps take as their inputs
+    outside: dict[str, list[int]]  # size and time of the files that stage 1 read from outside the corpus
 
     @classmethod
     def read(cls, folder: Path, stage: int) -> Stamp | None:
@@ -35,6 +38,9 @@ class Stamp:
             if was != now:
                 yield f"{name} was {json.dumps(was)} and is now {json.dumps(now)}"
         yield from (f"{name} changed" for name in inputs if self.inputs.get(name) != inputs[name])
+        for name, record in self.outside.items() if CORPUS in inputs else ():
+            if size_and_time(Path(name)) != record:
+                yield f"{name} changed"
         for name in self.outputs:
             if not self.holds(folder, name):
                 yield f"{folder / name} {'was changed' if (folder / name).exists() else 'is gone'}"
@@ -53,9 +59,12 @@ def stamp_path(folder: Path, stage: int) -> Path:
     return folder / f".stage{stage}.json"
 
 
+def size_and_time(path: Path) -> list[int]:
+    return [path.stat().st_size, path.stat().st_mtime_ns] if path.exists() else []
+
+
 def file_record(path: Path) -> list[Any]:
-    status = path.stat()
-    return [status.st_size, status.st_mtime_ns, file_digest(path)]
+    return [*size_and_time(path), file_digest(path)]
 
 
 def dotted(name: str, value: Any) -> dict[str, Any]:

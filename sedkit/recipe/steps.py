@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -11,9 +12,9 @@ from typing import Any
 
 from sedkit.core.errors import InputError, suggestion
 from sedkit.core.settings.experiment import Settings
-from sedkit.io.files import file_digest, value_digest
+from sedkit.io.files import file_digest, read_text, value_digest
 from sedkit.recipe.plan import dump_folder
-from sedkit.recipe.stamps import Stamp, dotted
+from sedkit.recipe.stamps import CORPUS, Stamp, dotted
 
 STAGES = ("fetch the corpus", "prepare the data", "compute features", "train", "decode", "score")
 # Moving a folder outdates the paths inside it, but not the models that were trained from it.
@@ -39,7 +40,7 @@ class Step:
     def changes(self) -> list[str] | None:
         """None if the step has never finished here, and empty if it is up to date."""
         stamp = self.stamp
-        return stamp and list(stamp.changes(self.target, self.reads, self.inputs))  # type: ignore[return-value]
+        return list(stamp.changes(self.target, self.reads, self.inputs)) if stamp else None
 
 
 def section(settings: Settings, *names: str) -> dict[str, Any]:
@@ -116,11 +117,12 @@ class Run:
         reads = section(self.shared, "prepare", "data.skip_bad_clips")
         reads["--corpus"] = None if self.corpus == self.downloaded else str(self.corpus)
         inputs = self.local("prepare") | {LOCATION: str(self.corpus)}
-        for value in self.shared.prepare.values():
-            if isinstance(value, str) and os.path.isfile(self.recipe / value):  # noqa: PTH113 (takes any text)
-                inputs[value] = file_digest(self.recipe / value)
+        # The files that prepare.py may read: those that its settings name, and those kept with the configs.
+        named = [self.recipe / value for value in self.shared.prepare.values() if isinstance(value, str)]
+        kept = [path for path in (self.recipe / "conf").glob("[!.]*[!~]") if path.suffix != ".yaml"]
+        inputs |= {path.name: file_digest(path) for path in filter(os.path.isfile, kept + named)}
         if list_corpus:
-            inputs["the corpus"] = listing_digest(self.corpus, self.workdir)
+            inputs[CORPUS] = listing_digest(self.corpus, self.workdir)
         return Step(1, self.workdir / "data", self.shared, reads, inputs)
 
     def training_step(self, target: Path, settings: Settings) -> Step:
@@ -144,10 +146,13 @@ class Run:
         )
 
     def local(self, script: str) -> dict[str, str]:
-        """The recipe's own code: the named script, and any helper beside it."""
-        others = {"download", "prepare"} - {script}
-        files = sorted(path for path in (self.recipe / "local").glob("*.py") if path.stem not in others)
-        return {f"local/{path.name}": file_digest(path) for path in files}
+        """The recipe's own code: the named script, and the helpers beside it that it imports."""
+        files = {path.stem: path for path in sorted((self.recipe / "local").glob("*.py"))}
+        used = [script] if script in files else []
+        for name in used:
+            imported = re.findall(r"^\s*(?:from|import) (\w+)", read_text(files[name]), re.MULTILINE)
+            used += [helper for helper in dict.fromkeys(imported) if helper in files and helper not in used]
+        return {f"local/{name}.py": file_digest(files[name]) for name in used}
 
     def of_data(self, what: str, sets: list[str] | tuple[str, ...]) -> dict[str, str]:
         stamp = Stamp.read(self.workdir / "data", 1)

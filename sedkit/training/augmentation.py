@@ -1,7 +1,7 @@
 """Changes to a batch that keep its labels true. Spectra are natural logs of power."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,7 +26,11 @@ class Sample:
 
 
 def augmented(
-    samples: list[Sample], settings: AugmentationSettings, frame_seconds: float, rng: np.random.Generator
+    samples: list[Sample],
+    settings: AugmentationSettings,
+    frame_seconds: float,
+    read: Collection[str],
+    rng: np.random.Generator,
 ) -> list[Sample]:
     if settings.stretch:
         factor = 1 + settings.stretch * rng.integers(-STRETCH_STEPS, STRETCH_STEPS + 1) / STRETCH_STEPS
@@ -40,7 +44,7 @@ def augmented(
     if settings.addition and len(samples) > 1:
         partners = samples[1:] + samples[:1]
         samples = [
-            added(sample, partner) if rng.random() < settings.addition else sample
+            added(sample, partner, read) if rng.random() < settings.addition else sample
             for sample, partner in zip(samples, partners, strict=True)
         ]
     if settings.masks:
@@ -88,17 +92,16 @@ def recoloured(spectrum: Tensor, settings: AugmentationSettings, rng: np.random.
     return torch.addmm(torch.from_numpy(response), spectrum, torch.from_numpy(warp))
 
 
-def added(sample: Sample, other: Sample) -> Sample:
-    """Both clips played at once, unless that would hide what is known about the first."""
-    if (sample.labels.tags is None) != (other.labels.tags is None):
-        return sample
-    if sample.labels.events is not None and other.labels.events is None:
+def added(sample: Sample, other: Sample, read: Collection[str]) -> Sample:
+    """Both clips played at once, unless that would lose a level of labels that the losses `read`."""
+    labels = sample.labels.joined(other.labels)
+    if any(getattr(sample.labels, level) is not None and getattr(labels, level) is None for level in read):
         return sample
     long, short = sorted([sample.features, other.features], key=len, reverse=True)
     features = torch.logaddexp(long[: len(short)], short)
     if len(short) < len(long):
         features = torch.cat([features, long[len(short) :]])
-    return Sample(features, sample.labels.joined(other.labels), sample.guessed or other.guessed)
+    return Sample(features, labels, sample.guessed or other.guessed)
 
 
 def masked(

@@ -72,9 +72,8 @@ class BatchMaker(Dataset[Batch]):
             features = torch.tensor(example.channel(int(rng.integers(len(example.keys)))))
             static = features[:, : features.shape[1] // (deltas + 1)]
             samples.append(Sample(static, example.labels, example.guessed))
-        samples = augmented(
-            samples, self.settings.augmentation, self.targets.grid.seconds / self.targets.stride, rng
-        )
+        seconds = self.targets.grid.seconds / self.targets.stride
+        samples = augmented(samples, self.settings.augmentation, seconds, self.targets.levels_read(), rng)
         # Deltas are taken afresh, so that they agree with the changed spectrum.
         rows = [
             torch.from_numpy(add_deltas(s.features.numpy(), deltas)) if deltas else s.features

@@ -45,9 +45,9 @@ def prepare(
     if not dev:
         train, dev = held_out(train, settings.data.held_out, settings.training.seed)
         logger.info("no dev labels: holding out %d training clips", len(dev))
+    train = [replace(example, labels=example.labels.at_most(settings.data.labels)) for example in train]
     if longest := settings.training.cut_frames:
         train = [piece for example in train for piece in cut_at_silences(example, longest, grid)]
-    train = [replace(example, labels=example.labels.at_most(settings.data.labels)) for example in train]
 
     window = min(max(example.frames for example in train), grid.frames_in(LONGEST_WINDOW_SECONDS))
     # Validation decodes by the defaults, so that training does not depend on the decoding settings.

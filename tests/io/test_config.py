@@ -22,13 +22,18 @@ def load(tmp_path):
 
 def test_set_beats_the_model_which_beats_the_file_which_beats_its_base(load, tmp_path):
     (tmp_path / "b.yaml").write_text("training: {steps: 1, epochs: 1, seed: 1, validations: 1}")
-    text = "base: b.yaml\ntraining: {epochs: 2, seed: 2}\nmodels:\n- name: x\n- {name: y, training: {seed: 3, validations: 3}}"
+    text = "base: b.yaml\ntraining: {epochs: 2, seed: 2}\n"
+    text += "models:\n- name: x\n- {name: y, training: {seed: 3, validations: 3}}"
     config = load(text, "training.validations=4")
     found = [
         (it.training.steps, it.training.epochs, it.training.seed, it.training.validations)
         for it in config.values()
     ]
     assert found == [(1, 2, 2, 4), (1, 2, 3, 4)]
+
+
+def test_a_key_may_be_dotted_as_in_set(load):
+    assert load("training.steps: 5")[""].training.steps == 5
 
 
 def test_values_as_people_type_them(load):

@@ -64,7 +64,7 @@ def test_tables_as_people_type_them(make, sedkit):
         ({"wav": "a cat a.wav |"}, "wav.scp:1: cat a.wav |: this is a shell command"),
         ({"wav": ""}, "lists no clips"),
         ({"tags": "a Dog\nz Dog"}, "tags:2: 'z' is not a clip"),
-        ({"tags": "a Dog,Cat"}, "tags:1: separate tags with spaces"),
+        ({"tags": "a Dog,Cat"}, "tags:1: separate fields with spaces"),
         ({"tags": "a dog", "classes": "Dog"}, "did you mean 'Dog'?"),
         ({"tags": "a Cat", "counts": "a Dog 1"}, "tags:1: this disagrees with"),
         ({"counts": "a Dog 1.5"}, "counts:1: the count '1.5'"),
@@ -91,7 +91,7 @@ def test_check_reports_every_problem_at_once(make, sedkit, tmp_path):
 
 def test_a_copy_in_another_format_is_a_leak(make, sedkit, tmp_path):
     soundfile.write(tmp_path / "copy.flac", *soundfile.read(tmp_path / "b.wav", dtype="int16"))
-    make(), make("train_more"), make("eval", "x c.wav\ny copy.flac")
+    make(), make("train_more"), make("train_dev", "x c.wav\ny copy.flac")
     status, _, errors = sedkit("check", tmp_path / "data")
     assert status == 2
     assert "2 problems" in errors and "train/wav.scp:2: a leak: 'b'" in errors

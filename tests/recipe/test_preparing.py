@@ -5,7 +5,7 @@ import soundfile
 from sedkit import Event, InputError
 from sedkit.core.clips import Clip
 from sedkit.core.labels import Labels
-from sedkit.recipe.corpus import clips_of_table
+from sedkit.recipe.corpus import AudioFolder
 from sedkit.recipe.shards import own_shards
 from sedkit.recipe.splitting import balanced_split
 
@@ -44,9 +44,9 @@ def test_rows_find_their_audio_however_it_is_named(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         soundfile.write(tmp_path / name, np.zeros(9), 8000)
     (tmp_path / "t.csv").write_text("filename,event_labels\na b.wav,Dog\nx/same.wav,\ngone.wav,Cat\n")
-    clips, missing = clips_of_table(tmp_path / "t.csv", tmp_path)
+    clips, missing = AudioFolder(tmp_path).clips_of(tmp_path / "t.csv")
     assert {clip.id: clip.labels.tags for clip in clips} == {"a%20b": {"Dog"}, "x/same": set()}
     assert missing == ["gone.wav"]
     (tmp_path / "t.csv").write_text("filename,event_labels\nsame.wav,Dog\n")
     with pytest.raises(InputError, match="could be"):
-        clips_of_table(tmp_path / "t.csv", tmp_path)
+        AudioFolder(tmp_path).clips_of(tmp_path / "t.csv")

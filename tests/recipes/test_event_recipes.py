@@ -43,7 +43,7 @@ def recordings(tmp_path_factory):
             f"rec {number}.wav;{row}" for row in ("0,5;2;Speech", "4;6;dog", "7;9;door bell", "0;13;hum")
         ]
     (folder / "labels.csv").write_text("\n".join(rows))
-    (folder / "merge.txt").write_text("# classes\nspeech\nanimal cat dog\nbackground hum  # dropped\n")
+    (folder / "merge.txt").write_text("# classes\nspeech\nanimal: cat, dog\nBackground hum  # dropped\n")
     return folder
 
 
@@ -61,6 +61,23 @@ def test_noiseme_merges_splits_and_trains_ctc_from_the_frame_wise_model(shell, r
         score = json.loads((tmp_path / "exp" / config / model / "eval/score.json").read_text())
         assert score["words"] == 12 and score["event"]["macro_f1"] is not None
         assert ("frame_accuracy" in score) == (model == "framewise")
+
+
+def test_noiseme_keeps_a_given_test_set_out_of_training(shell, recordings, tmp_path):
+    shutil.copytree(recordings, tmp_path / "corpus")
+    rows = (recordings / "labels.csv").read_text().splitlines()
+    (tmp_path / "corpus/labels.csv").write_text("\n".join(rows[:-8]))
+    (tmp_path / "corpus/test.csv").write_text("\n".join(rows[:1] + rows[-8:]))
+    shell("egs/noiseme/run.sh", "--corpus", tmp_path / "corpus", "--workdir", tmp_path, "--stop-stage", 1)
+    assert list(read_data_dir(tmp_path / "data/eval").names().values()) == ["rec 8.wav", "rec 9.wav"]
+    assert len(read_data_dir(tmp_path / "data/dev").clips) == 2
+
+
+@pytest.mark.parametrize("corpus", ["data", "."])
+def test_a_corpus_where_the_recipe_writes_is_refused(shell, recordings, tmp_path, corpus):
+    shutil.copytree(recordings, tmp_path / "data")
+    words = "--corpus", tmp_path / corpus, "--workdir", tmp_path
+    assert "cannot hold the corpus" in shell("egs/noiseme/run.sh", *words, status=2).stderr
 
 
 OWN_PREPARE = """
@@ -85,8 +102,8 @@ def test_a_users_own_recipe_over_a_kaldi_directory_with_pipes_and_outside_featur
     )
     (recipe / "local/prepare.py").write_text(OWN_PREPARE)
     (recipe / "conf/default.yaml").write_text(OWN_CONFIG)
-    with ArchiveWriter(corpus / "f.ark") as writer:
-        entries = {key: (corpus / "f.ark", writer.write(key, np.eye(10, 5))) for key in "abcd"}
+    with ArchiveWriter(ark := tmp_path / "outside.ark") as writer:
+        entries = {key: (ark, writer.write(key, np.eye(10, 5))) for key in "abcd"}
     write_scp(corpus / "feats.scp", entries)
     for seed, key in enumerate("abcd"):
         write_noise(corpus / f"{key}.wav", seed)
@@ -95,3 +112,5 @@ def test_a_users_own_recipe_over_a_kaldi_directory_with_pipes_and_outside_featur
     assert "holding out 1" in shell(recipe / "run.sh", "--corpus", corpus, *QUICK).stderr
     status, _, errors = sedkit("detect", recipe / "exp/default/model.safetensors", corpus / "a.wav")
     assert status == 2 and "external" in errors
+    ark.touch()
+    assert "outside.ark changed" in shell(recipe / "run.sh", "--stage", 3, status=2).stderr

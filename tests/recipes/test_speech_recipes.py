@@ -49,7 +49,7 @@ def test_tedlium_trains_four_systems_and_prints_their_table(shell, tedlium, tmp_
     table = [line.replace("|", " ").split() for line in result.stdout.split("by set")[1].splitlines()]
     assert table[2] == ["System", "Labels", "train", "valid", "dev", "test"]
     assert [row[0] for row in table[4:8]] == [
-        f"default/{name}" for name in ("sequence", "counts", "max", "noisy_or")
+        f"default/{name}" for name in ("sequence", "counts", "noisy_or", "max")
     ]
     score = json.loads((tmp_path / "exp/default/sequence/test/score.json").read_text())
     assert (score["words"], score["coverage"]) == (22, {"covered": 3, "total": 6})

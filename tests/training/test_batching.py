@@ -60,10 +60,16 @@ def test_masks_change_features_and_no_label(examples, new_model):
 
 def test_added_clips_add_their_powers_and_unlabelled_ones_stay_out():
     tagged = Sample(torch.zeros(3, 2), Labels.from_tags("A"))
-    both = added(tagged, Sample(torch.zeros(2, 2), Labels.from_tags("B")))
+    both = added(tagged, Sample(torch.zeros(2, 2), Labels.from_tags("B")), {"tags"})
     assert both.features.exp()[:, 0].tolist() == pytest.approx([2, 2, 1])
     assert both.labels.tags == {"A", "B"}
-    assert added(tagged, Sample(torch.zeros(3, 2), Labels())) is tagged
+    assert added(tagged, Sample(torch.zeros(3, 2), Labels()), {"tags"}) is tagged
+
+
+def test_clips_are_not_added_at_the_cost_of_labels_that_a_loss_reads():
+    ordered = Sample(torch.zeros(3, 2), Labels.from_sequence(["A:on", "A:off"]))
+    assert added(ordered, ordered, {"sequence", "tags"}) is ordered
+    assert added(ordered, ordered, {"tags"}).labels == Labels.from_tags("A")
 
 
 def test_counts_are_not_shifted_as_that_could_split_an_event():

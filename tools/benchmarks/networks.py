@@ -71,7 +71,7 @@ def seconds_a_step(trainer: Trainer, steps: int) -> float:
 
 def peak_megabytes(*words: object) -> float:
     """Of a command, asked through a small process: a child starts with its parent's peak."""
-    ask = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
+    ask = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(-1)[2])"
     return int(subprocess.check_output([sys.executable, "-c", ask, *map(str, words)])) / 1024
 
 
@@ -104,7 +104,7 @@ def compare_detection(ours: Trainer, peer: Trainer, files: list[Path], folder: P
     }.items():
         seconds = best_seconds(lambda path=path: subprocess.run([*command, path], check=True), 1)
         print(
-            f"sedkit detect, {name}: {seconds:.1f} s with start-up, {peak_megabytes(*command, path):.0f} MB at most"
+            f"sedkit detect, {name}: {seconds:.1f} s in all, {peak_megabytes(*command, path):.0f} MB at most"
         )
 
 
@@ -116,7 +116,7 @@ def compare_lengths() -> None:
         for counts in (torch.full([25], 400), torch.linspace(200, 400, 25).long())
     )
     print(
-        f"BLSTM training on unequal lengths costs {unequal / equal:.2f} times equal ones (target: 1.5 at most)"
+        f"A BLSTM step on unequal lengths costs {unequal / equal:.2f} times equal ones (target: 1.5 at most)"
     )
 
 

@@ -1,6 +1,4 @@
 # What the other configs share. Alone, it is the default system on timed labels.
-prepare:
-  merge_map: conf/merge_map.txt
 training:
   steps: 3000
   cut_frames: 500  # 10 s

@@ -1,6 +1,7 @@
 """Any folder of audio and tables of timed labels, merged into Noiseme's classes."""
 
 import logging
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +10,11 @@ from sedkit import InputError
 from sedkit.core.clips import Clip
 from sedkit.core.errors import listed
 from sedkit.core.labels import Labels
-from sedkit.io.kaldi_tables import read_lines, unescaped
+from sedkit.io.data_labels import class_name
+from sedkit.io.kaldi_tables import read_lines
 from sedkit.io.label_tables import kind_of
 from sedkit.io.tables import read_table
-from sedkit.recipe.corpus import Corpus, clips_of_table
+from sedkit.recipe.corpus import AudioFolder, Corpus
 from sedkit.recipe.splitting import balanced_split
 
 logger = logging.getLogger("sedkit.recipe")
@@ -20,20 +22,29 @@ logger = logging.getLogger("sedkit.recipe")
 BACKGROUND = "background"
 
 
-def prepare(folder: Path, merge_map: Path, labels: tuple[str, ...] = ("**/*.tsv", "**/*.csv")) -> Corpus:
-    """`labels` are patterns under the corpus. Tables named dev (or test) and eval keep their own split."""
+def prepare(
+    folder: Path,
+    merge_map: Path = Path("conf/merge_map.txt"),
+    labels: tuple[str, ...] = ("**/*.tsv", "**/*.csv"),
+) -> Corpus:
+    """`labels` are patterns under the corpus. Tables named dev, test or eval keep their own split."""
     found = sorted({path for pattern in labels for path in folder.glob(pattern) if path.name[0] != "."})
-    tables = [path for path in found if kind_of(read_table(path)) == "events"]
+    own = [path for path in found if not path.with_name("scores.scp").exists()]  # not a model's output
+    tables = [path for path in own if kind_of(read_table(path)) == "events"]
     if not tables:
         raise InputError.at(folder, None, f"no table of timed events matches {', '.join(labels)}")
-    roles = {path: {"dev": "dev", "test": "dev", "eval": "eval"}.get(path.stem, "train") for path in tables}
-    has_split = len(set(roles.values())) == 3
-    merges, uncovered = read_merge_map(merge_map), Counter[str]()
+    stems = {path.stem.lower() for path in tables}
+    roles = {
+        "dev": "dev",
+        "eval": "eval",
+        "test": "dev" if "eval" in stems and "dev" not in stems else "eval",
+    }
+    merges, uncovered, audio = read_merge_map(merge_map), Counter[str](), AudioFolder(folder)
     sets: dict[str, list[Clip]] = {}
     missing: dict[str, list[str]] = {}
     for table in tables:
-        name = roles[table] if has_split else "train"
-        clips, absent = clips_of_table(table, folder)
+        name = roles.get(table.stem.lower(), "train")
+        clips, absent = audio.clips_of(table)
         sets.setdefault(name, []).extend(merged(clip, merges, uncovered) for clip in clips)
         missing.setdefault(name, []).extend(absent)
     if uncovered:
@@ -43,8 +54,8 @@ def prepare(folder: Path, merge_map: Path, labels: tuple[str, ...] = ("**/*.tsv"
             merge_map,
             listed(names, 50),
         )
-    if not has_split:
-        sets = balanced_split(sets["train"], {"train": 3, "dev": 1, "eval": 1})
+    shares = {"train": 3} | {name: 1 for name in ("dev", "eval") if name not in sets}
+    sets |= balanced_split(sets.get("train", []), shares)
     return Corpus(sets, missing=missing)
 
 
@@ -54,9 +65,13 @@ def read_merge_map(path: Path) -> dict[str, str]:
         raise InputError.at(path, None, "prepare.merge_map names a file that does not exist")
     merges: dict[str, str] = {}
     for line in read_lines(path, [], unique=False):
-        for label in () if line.key.startswith("#") else [line.key, *line.rest.partition("#")[0].split()]:
-            if merges.setdefault(unescaped(label).lower(), unescaped(line.key)) != unescaped(line.key):
-                raise line.error(f"'{label}' already belongs to {merges[unescaped(label).lower()]}")
+        names = [
+            class_name(field)
+            for field in re.findall(r"[^\s,:]+", f"{line.key} {line.rest}".partition("#")[0])
+        ]
+        for label in names:
+            if merges.setdefault(label.lower(), names[0]) != names[0]:
+                raise line.error(f"'{label}' already belongs to {merges[label.lower()]}")
     return merges
 
 
@@ -64,4 +79,6 @@ def merged(clip: Clip, merges: dict[str, str], uncovered: Counter[str]) -> Clip:
     events = clip.labels.events or ()
     uncovered.update(event.label for event in events if event.label.lower() not in merges)
     renamed = (event._replace(label=merges.get(event.label.lower(), event.label)) for event in events)
-    return replace(clip, labels=Labels.from_events(event for event in renamed if event.label != BACKGROUND))
+    return replace(
+        clip, labels=Labels.from_events(event for event in renamed if event.label.lower() != BACKGROUND)
+    )

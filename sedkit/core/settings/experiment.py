@@ -71,6 +71,10 @@ class Settings:
         if self.self_training.rounds and not self.loss.frame:
             raise ValueError("self_training learns through the frame loss, but loss.frame is 0")
         if self.features.kind not in ("logmel", "fbank"):
+            if self.network.normalise == "background":
+                raise ValueError(
+                    f"{self.features.kind} features are no spectrum: set network.normalise to global"
+                )
             spectral = ("warp", "filter_db", "gain_db", "addition")
             if used := [f"augmentation.{name}" for name in spectral if getattr(self.augmentation, name)]:
                 raise ValueError(f"{self.features.kind} features are no spectrum: set {', '.join(used)} to 0")

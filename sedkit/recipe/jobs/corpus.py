@@ -14,12 +14,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from sedkit.core.errors import InputError, suggestion
 from sedkit.io.archives import read_scp, write_scp
+from sedkit.io.audio import is_command
 from sedkit.io.data_dir import DataDir, classes_of, raise_all, read_data_dir, write_data_dir
 from sedkit.io.data_labels import label_rows
 from sedkit.io.files import file_digest, value_digest
 from sedkit.recipe.checking import Checked, check_sets, summary
 from sedkit.recipe.corpus import Corpus
 from sedkit.recipe.plan import Plan
+from sedkit.recipe.stamps import size_and_time
 
 logger = logging.getLogger(__name__)
 
@@ -46,8 +48,12 @@ def call_local(recipe: Path, name: str, folder: Path, options: Mapping[str, Any]
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Input ")
             raise InputError(f"{name}.{key} is {value!r}, but {cause}") from None
-    paths = {key: recipe / value for key, value in values.items() if isinstance(value, Path)}
-    return function(folder, **(values | paths))
+    for key, parameter in parameters.items():
+        if values.setdefault(key, parameter.default) is inspect.Parameter.empty:
+            raise InputError(f"{script} needs the setting {name}.{key}")
+    return function(
+        folder, **{key: recipe / it if isinstance(it, Path) else it for key, it in values.items()}
+    )
 
 
 def download(plan: Plan) -> None:
@@ -86,7 +92,11 @@ def prepare(plan: Plan) -> None:
     for name, content in corpus.files.items():
         (plan.out / name).parent.mkdir(parents=True, exist_ok=True)
         (plan.out / name).write_bytes(content)
-    plan.provide(provides)
+    read = {Path(clip.audio) for data in sets.values() for clip in data.clips if not is_command(clip.audio)}
+    if corpus.features:
+        read |= {corpus.features, *(ark for ark, _ in read_scp(corpus.features).values())}
+    outside = sorted(path for path in read if not path.is_relative_to(plan.corpus))
+    plan.declare(provides, {str(path): size_and_time(path) for path in outside})
 
 
 def without_faults(checked: Checked) -> dict[str, DataDir]:

@@ -1,7 +1,9 @@
 """Stage 4: frame scores, decoding tuned on dev, and the events or tokens of every scored set."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -41,46 +43,50 @@ def infer(plan: Plan, job: int) -> None:
             write_scp(ark.with_suffix(".scp"), entries)
 
 
-def gathered(plan: Plan, name: str, data: DataDir, model: Model) -> list[Scores]:
-    scp = plan.out / name / "scores.scp"
-    entries = merged_scp(scp.parent, "scores", data.clips)
-    write_scp(scp, entries)
-    archive = Archive(scp)
-    tags = np.concatenate([np.load(plan.work / f"tags.{name}.{number}.npy") for number in shards(data.clips)])
-    scores = [
-        Scores(archive[c.id], model.grid, c.duration or 0.0, row)
-        for c, row in zip(data.clips, tags, strict=True)
-    ]
-    write_final_scp(scp, entries, plan.target / name)
-    return scores
+def scores_by_shard(plan: Plan, name: str, data: DataDir, model: Model) -> Iterator[list[Scores]]:
+    archive = Archive(plan.work / f"{name}.scp")
+    for number, clips in shards(data.clips).items():
+        tags = np.load(plan.work / f"tags.{name}.{number}.npy")
+        yield [
+            Scores(archive[c.id], model.grid, c.duration or 0.0, row)
+            for c, row in zip(clips, tags, strict=True)
+        ]
 
 
 def decode(plan: Plan) -> None:
     settings, model = plan.settings, Model.load(plan.target / TRAINED, "cpu")
+    sets = {name: read_data_dir(plan.data(name)) for name in settings.scored_sets}
+    for name, data in sets.items():
+        entries = merged_scp(plan.out / name, "scores", data.clips)
+        write_scp(plan.work / f"{name}.scp", entries)
+        write_final_scp(plan.out / name / "scores.scp", entries, plan.target / name)
+
     vocabulary, output = model.description.vocabulary, model.description.network.output
-    decoder, tuned = Decoder.untuned(settings.decoding, vocabulary, output), None
-    # Dev comes first, and is the only set whose labels this stage uses.
-    for name in sorted(settings.scored_sets, key=lambda name: name != settings.data.dev):
-        data = read_data_dir(plan.data(name))
-        scores = gathered(plan, name, data, model)
-        if name == settings.data.dev and settings.decoding.tune:
-            tuned = decoder.tuned(
-                scores, [clip.labels for clip in data.clips], vocabulary, output, settings.scoring.collar
-            )
-            decoder = tuned or decoder
-        decoded, names = decoder.decode(scores, vocabulary, output), data.names()
-        found = dict(zip((clip.id for clip in data.clips), decoded, strict=True))
-        write_text(
-            plan.out / name / "events.tsv",
-            format_events({names[key]: it.events for key, it in found.items()}),
-        )
-        tokens = {key: [escaped(token) for token in it.tokens] for key, it in found.items()}
-        write_text(plan.out / name / "hyp.trn", format_trn(tokens))
-        table = format_tag_scores(
-            [names[key] for key in found], vocabulary.classes, np.array([clip.tags for clip in scores])
-        )
-        write_text(plan.out / name / "tags.tsv", table)
-    logger.info("  %s decoding, %s", decoder.method, f"tuned on {settings.data.dev}" if tuned else "untuned")
-    replace(model, description=replace(model.description, decoder=decoder)).save(plan.out / MODEL)
+    untuned, tuned = Decoder.untuned(settings.decoding, vocabulary, output), None
+    if (dev := settings.data.dev) and settings.decoding.tune and output != "tokens":
+        # The only labels that this stage uses.
+        scores = [clip for shard in scores_by_shard(plan, dev, sets[dev], model) for clip in shard]
+        labels = [clip.labels for clip in sets[dev].clips]
+        tuned = untuned.tuned(scores, labels, vocabulary, output, settings.scoring.collar)
+    model = replace(model, description=replace(model.description, decoder=tuned or untuned))
+    logger.info("  %s decoding, %s", untuned.method, f"tuned on {dev}" if tuned else "untuned")
+
+    for name, data in sets.items():
+        write_outputs(plan.out / name, data, model, scores_by_shard(plan, name, data, model))
+    model.save(plan.out / MODEL)
     about = {"tuned": tuned is not None, "grid": asdict(model.grid), "vocabulary": asdict(vocabulary)}
-    write_json(plan.out / "decoding.json", about | {"decoder": asdict(decoder)})
+    write_json(plan.out / "decoding.json", about | {"decoder": asdict(model.description.decoder)})
+
+
+def write_outputs(folder: Path, data: DataDir, model: Model, scores: Iterable[list[Scores]]) -> None:
+    decoded, tags = [], []
+    for shard in scores:
+        decoded += model.decode(shard)
+        tags += [clip.tags for clip in shard]
+    found, names = dict(zip((clip.id for clip in data.clips), decoded, strict=True)), data.names()
+    write_text(folder / "events.tsv", format_events({names[key]: it.events for key, it in found.items()}))
+    write_text(
+        folder / "hyp.trn", format_trn({key: list(map(escaped, it.tokens)) for key, it in found.items()})
+    )
+    classes = model.description.vocabulary.classes
+    write_text(folder / "tags.tsv", format_tag_scores([names[key] for key in found], classes, np.array(tags)))
