@@ -16,15 +16,23 @@ from pydantic import TypeAdapter
 from sedkit.core.errors import InputError
 from sedkit.core.grid import FrameGrid
 from sedkit.core.scores import Scores
+from sedkit.core.settings.base import Positive
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.core.settings.network import NetworkSettings
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.decoder import Decoded, Decoder
 from sedkit.inference.windows import Matrix, outputs_of
 from sedkit.io.files import replacing
+from sedkit.networks.fusion import Fusion
 from sedkit.networks.network import Network, Outputs
 
 FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Member:
+    weight: Positive
+    network: NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -38,10 +46,13 @@ class Description:
     network: NetworkSettings
     vocabulary: Vocabulary
     decoder: Decoder
+    members: tuple[Member, ...] = ()  # of a fusion, whose `network` is then its first member's
 
-    def build(self) -> Network:
+    def build(self) -> Network | Fusion:
         planes = self.features.deltas + 1
-        return Network(self.network, self.vocabulary, planes, self.dim // planes)
+        settings = [member.network for member in self.members] or [self.network]
+        networks = [Network(own, self.vocabulary, planes, self.dim // planes) for own in settings]
+        return Fusion(networks, [member.weight for member in self.members]) if self.members else networks[0]
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -55,7 +66,7 @@ def choose_device(name: str | None = None) -> torch.device:
 @dataclass(frozen=True)
 class Model:
     description: Description
-    network: Network
+    network: Network | Fusion
 
     @property
     def grid(self) -> FrameGrid:
@@ -99,6 +110,8 @@ class Model:
             with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's random numbers
                 network = description.build()
             network.load_state_dict(weights)
+        except InputError as error:
+            raise InputError.at(path, None, str(error)) from None
         except (ValueError, RuntimeError) as error:
             raise InputError.at(
                 path, None, f"this model is damaged: {' '.join(str(error).split())}"

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from sedkit.networks.fusion import Fusion
 from sedkit.networks.network import Network, Outputs
 
 Matrix = NDArray[np.float32]
@@ -46,9 +47,11 @@ def windows_of(blocks: Iterable[Matrix], length: int, stride: int) -> Iterator[W
         yield Window(pending[start:], slice((scored - start) // stride, None))
 
 
-def outputs_of(network: Network, signals: Iterable[Iterable[Matrix]], length: int) -> Iterator[Outputs]:
+def outputs_of(
+    network: Network | Fusion, signals: Iterable[Iterable[Matrix]], length: int
+) -> Iterator[Outputs]:
     """A batch of one for each signal, a stream of features. Windows of several signals run together."""
-    stride = network.encoder.stride
+    stride = network.stride
     windows = ((n, it) for n, blocks in enumerate(signals) for it in windows_of(blocks, length, stride))
 
     def parts() -> Iterator[tuple[int, Part]]:
@@ -61,7 +64,7 @@ def outputs_of(network: Network, signals: Iterable[Iterable[Matrix]], length: in
 
 
 @torch.inference_mode()
-def kept_parts(network: Network, windows: Sequence[Window]) -> list[Part]:
+def kept_parts(network: Network | Fusion, windows: Sequence[Window]) -> list[Part]:
     device = next(network.parameters()).device
     rows = [torch.tensor(window.features) for window in windows]
     features = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)

@@ -39,13 +39,26 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Settings
     for name, own in (models or {"": {}}).items():
         entries = shared | own | given
         config[name] = validated(entries, path)
-        source = config[name].training.start_from
-        if source is not None and (source == name or source not in config):
-            where = entries["training", "start_from"][1]
-            raise InputError(
-                f"{where}: training.start_from must name an earlier entry of models, not '{source}'"
-            )
+        for key, source in config[name].sources.items():
+            if cause := source_fault(key[0], config[name], None if source == name else config.get(source)):
+                raise InputError(f"{entries[key][1]}: {'.'.join(key[:2])} names '{source}', {cause}")
     return config
+
+
+def source_fault(section: str, own: Settings, source: Settings | None) -> str | None:
+    """Why one model cannot build on another, found before either is trained."""
+    if source is None:
+        return "but must name an earlier entry of models"
+    if section == "pseudo_labels":
+        if source.network.output != "tagger" or not set(own.data.train) <= set(source.data.train):
+            return "which must have network.output: tagger, and list these sets in its data.train"
+    elif source.features != own.features:
+        return "which has other features"
+    elif source.fusion.members:
+        return "which is a fusion"
+    elif section == "fusion" and source.network.output != own.network.output:
+        return "which has another network.output"
+    return None
 
 
 def read_entries(path: Path, including: tuple[Path, ...]) -> tuple[Entries, dict[str, Entries]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from sedkit.core.settings.network import Output
 from sedkit.core.settings.training import LossSettings
@@ -52,6 +52,12 @@ def softmax_losses(outputs: Outputs, targets: Targets) -> Iterator[tuple[Tensor,
         yield (
             rows,
             ctc_loss(outputs.frames[rows], known.values, outputs.counts[rows], known.lengths, known.windows),
+        )
+    if (known := targets.tags) and outputs.tags is not None:  # a tagger shares its softmax among the tags
+        shares = known.values / known.values.sum(1, keepdim=True).clamp(min=1)
+        yield (
+            known.rows,
+            -(shares * logsigmoid(outputs.tags[known.rows])).sum(1) * outputs.counts.float().mean(),
         )
 
 

@@ -131,6 +131,3 @@ class Blstm(Encoder):
     def forward(self, planes: Tensor, counts: Tensor) -> Encoded:
         stacked = padded_to(planes, self.stride).unflatten(1, (-1, self.stride)).flatten(2)
         return Encoded(self.feed_forward(stacked), self.recurrent(stacked, subsampled(counts, self.stride)))
-
-
-ENCODERS = {"crnn": Crnn, "cdur": Cdur, "blstm": Blstm}

@@ -14,6 +14,7 @@ from sedkit.recipe.steps import Step
 logger = logging.getLogger(__name__)
 
 TRAINED = "trained.safetensors"  # as stage 3 left it
+UNLABELLED = "unlabelled.tsv"  # a tagger's scores of the training clips that have no labels
 MODEL = "model.safetensors"  # the same, until stage 4 writes the tuned decoding into it
 
 
@@ -27,7 +28,11 @@ def publish(step: Step, plan: Plan) -> None:
         return
     files = [str(path.relative_to(plan.out)) for path in sorted(plan.out.rglob("*")) if path.is_file()]
     # Losing a plot is no reason to train again.
-    outputs = {name: file_record(plan.out / name) for name in ([TRAINED] if step.stage == 3 else files)}
+    outputs = {
+        name: file_record(plan.out / name)
+        for name in files
+        if step.stage != 3 or name in (TRAINED, UNLABELLED)
+    }
     if step.stage == 3 and any((step.target / name).exists() for name in (TRAINED, MODEL)):
         keep_aside(step.target)
     if step.stage == 1:
@@ -43,7 +48,7 @@ def publish(step: Step, plan: Plan) -> None:
     if step.stage == 1:
         provides, outside = json.loads((plan.work / "declared.json").read_bytes())
     if step.stage == 3:  # under a time limit, equal settings give different weights
-        provides = {"weights": outputs[TRAINED][2]}
+        provides = {name: digest for name, (_, _, digest) in outputs.items()}
     Stamp(step.reads, step.inputs, outputs, provides, outside).write(step.target, step.stage)
 
 

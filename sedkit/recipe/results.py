@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sedkit.io.files import read_text, write_text
+from sedkit.recipe.comparisons import Table, comparison_tables, plot_pseudo_labels
 from sedkit.recipe.publishing import MODEL
 from sedkit.recipe.stamps import Stamp, stamp_path
 from sedkit.recipe.steps import Run
@@ -47,7 +49,7 @@ def rows_of(experiment: Path, root: Path) -> Iterable[Row]:
         yield row
 
 
-def tables_of(rows: Sequence[Row]) -> Iterable[tuple[str, list[str], list[list[str]]]]:
+def tables_of(rows: Sequence[Row]) -> Iterable[Table]:
     """Every measure by system and set; for speech, also the systems' error rates side by side."""
     header = [
         "System",
@@ -70,25 +72,29 @@ def tables_of(rows: Sequence[Row]) -> Iterable[tuple[str, list[str], list[list[s
         yield "Token error rate in percent, by set", ["System", "Labels", *sets], cells
 
 
+def as_text(cell: str) -> str:
+    return re.sub(r"[\\|<*`\[]", r"\\\g<0>", cell)
+
+
 def markdown(title: str, header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
-    return f"## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return f"## {title}\n\n" + "".join(f"| {' | '.join(map(as_text, line))} |\n" for line in lines)
 
 
 def show_results(run: Run) -> None:
     root = run.workdir / "exp"
     stamps = [path for depth in ("*", "*/*") for path in root.glob(str(stamp_path(Path(depth), 5)))]
     everything = [row for path in sorted(stamps) for row in rows_of(path.parent, root)]
-    write_text(
-        root / "RESULTS.md",
-        "\n".join(["# Results\n", *(markdown(*table) for table in tables_of(everything))]),
-    )
+    compared = list(comparison_tables(run))
+    tables = [markdown(*table) for table in (*tables_of(everything), *compared)]
+    write_text(root / "RESULTS.md", "\n".join(["# Results\n", *tables]))
 
     name, settings = list(run.models.items())[-1]
     for last in settings.scored_sets[-1:]:
         print(read_text(run.experiment(name) / last / "score.txt"))
     if own := [row for model in run.models for row in rows_of(run.experiment(model), root)]:
-        print("\n\n".join(boxed_table(*table) for table in tables_of(own)), flush=True)
+        print("\n\n".join(boxed_table(*table) for table in (*tables_of(own), *compared)), flush=True)
+    plot_pseudo_labels(run)
     logger.info("\nAll systems: %s", root / "RESULTS.md")
     if settings.features.kind != "external":
         logger.info("Next, try:   %s", shlex.join(detect_command(run, name)))

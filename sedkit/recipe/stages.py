@@ -46,6 +46,8 @@ def run_stage(run: Run, stage: int, script: Sequence[str], options: Options) -> 
         ]
         if stage == 0 and not list(run.steps(0)):
             logger.info("%s: using %s", title, run.corpus)
+        if stage == 3:
+            check_backbones(run)
         for step in run.steps(stage):
             place = os.path.relpath(step.target, run.workdir)
             if step.changes() == [] and not options.force:
@@ -71,6 +73,21 @@ def check_corpus(run: Run) -> None:
             raise InputError.at(
                 folder, None, "the recipe writes here, so it cannot hold the corpus; use --workdir"
             )
+
+
+def check_backbones(run: Run) -> None:
+    """Weights that cannot be had must stop the run now, not after the models before them have trained."""
+    networks = [
+        step.settings.network
+        for step in run.steps(3)
+        if step.changes() != [] and not step.settings.fusion.members
+    ]
+    for name, pretrained in dict.fromkeys(
+        (it.backbone, it.pretrained) for it in networks if it.encoder == "image"
+    ):
+        from sedkit.networks.backbones import timm_model  # imports torch
+
+        timm_model(name, 3, pretrained)
 
 
 def earlier(run: Run, stage: int, options: Options) -> Iterator[Step]:

@@ -126,12 +126,30 @@ class Run:
         return Step(1, self.workdir / "data", self.shared, reads, inputs)
 
     def training_step(self, target: Path, settings: Settings) -> Step:
-        data = ("data.train", "data.dev", "data.labels", "data.held_out", "scoring.collar")
+        data = (
+            "data.train",
+            "data.dev",
+            "data.labels",
+            "data.held_out",
+            "data.fold",
+            "data.folds",
+            "scoring.collar",
+        )
         reads = section(
-            settings, *data, "features", "network", "loss", "augmentation", "self_training", "training"
+            settings,
+            *data,
+            "features",
+            "network",
+            "loss",
+            "augmentation",
+            "self_training",
+            "mean_teacher",
+            "pseudo_labels",
+            "fusion",
+            "training",
         )
         inputs = self.of_sets(settings, settings.data.learned_from)
-        if source := settings.training.start_from:
+        for source in settings.sources.values():
             inputs[f"the model {source}"] = provided(self.experiment(source), 3)
         return Step(3, target, settings, reads, inputs)
 

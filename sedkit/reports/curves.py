@@ -28,3 +28,13 @@ def plot_curves(history: Sequence[Mapping[str, float]], kept_step: int, path: Pa
         axes.set(title=title, xlabel="step", ylim=(0, None))
         axes.legend()
     figure.savefig(path, dpi=90)
+
+
+def plot_lines(lines: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str, path: Path) -> None:
+    figure = Figure(figsize=(11, 5), layout="constrained")
+    axes = figure.subplots()
+    for label, points in lines.items():
+        axes.plot(*zip(*sorted(points), strict=True), marker="o", label=label)
+    axes.set(xlabel=x, ylabel=y)
+    figure.legend(loc="outside right upper", fontsize="small")
+    figure.savefig(path, dpi=90)

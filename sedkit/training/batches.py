@@ -16,6 +16,7 @@ from sedkit.core.settings.experiment import Settings
 from sedkit.features.deltas import add_deltas
 from sedkit.losses.objective import Targets
 from sedkit.training.augmentation import Sample, augmented
+from sedkit.training.balance import ClassWeights
 from sedkit.training.examples import Example
 from sedkit.training.targets import TargetMaker
 
@@ -62,6 +63,7 @@ class BatchMaker(Dataset[Batch]):
     examples: Sequence[Example]
     settings: Settings
     targets: TargetMaker
+    weights: ClassWeights | None = None
 
     def __getitem__(self, planned: tuple[int, NDArray[np.int64]]) -> Batch:
         step, indices = planned
@@ -100,6 +102,8 @@ class BatchMaker(Dataset[Batch]):
         return Batch(pad_sequence(blends, batch_first=True), torch.tensor(counts), targets)
 
     def targets_of(self, samples: list[Sample], counts: list[int], shares: Tensor) -> Targets:
+        if self.weights:
+            shares = shares * torch.tensor([self.weights(sample.labels) for sample in samples])
         return self.targets([s.labels for s in samples], [s.guessed for s in samples], counts, shares)
 
 

@@ -41,16 +41,23 @@ class Example:
         return [self.archive.blocks(key, self.first, self.first + self.frames) for key in self.keys]
 
 
-def held_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
-    """Training and validation clips. Whole speakers or recordings go to one side, if there are enough."""
+def held_out(
+    examples: Sequence[Example], share: float, seed: int, part: int = 0
+) -> tuple[list[Example], list[Example]]:
+    """Training and validation clips. Whole speakers or recordings go to one side, if there are enough.
+
+    Under one seed, each `part` holds out another share.
+    """
     labelled = [example for example in examples if example.labels.level]
-    if len(labelled) < 2:
-        raise InputError("with no dev set, training needs two labelled clips or more, to hold one out")
     by_group = len({example.group for example in labelled}) >= 1 / share
     unit = {example.id: example.group if by_group else example.id for example in examples}
     units = sorted({unit[example.id] for example in labelled})
-    order = np.random.default_rng(seed).permutation(len(units))
-    chosen = {units[index] for index in order[: math.ceil(share * len(units))]}
+    first, last = (math.ceil(round(edge * share * len(units), 6)) for edge in (part, part + 1))
+    chosen = {units[index] for index in np.random.default_rng(seed).permutation(len(units))[first:last]}
+    if not 0 < len(chosen) < len(units):
+        raise InputError(
+            f"{len(labelled)} labelled training clips are too few to hold some out for validation"
+        )
     kept = [example for example in examples if unit[example.id] not in chosen]
     return kept, [example for example in labelled if unit[example.id] in chosen]
 

@@ -12,6 +12,8 @@ from sedkit.core.errors import InputError
 from sedkit.core.settings.experiment import Settings
 from sedkit.inference.model import Model
 from sedkit.losses.objective import total_loss
+from sedkit.networks.network import Network
+from sedkit.training.balance import ClassWeights, oversampled
 from sedkit.training.batches import Batch, BatchMaker, BatchPlan, batches_from
 from sedkit.training.examples import Example
 from sedkit.training.schedule import Schedule
@@ -31,13 +33,21 @@ class Trainer:
     ) -> None:
         self.model, self.settings, self.train, self.dev = model, settings, train, dev
         self.targets = TargetMaker.for_model(model, settings.loss)
-        self.state = TrainingState(model.network, settings.training)
-        self.schedule = Schedule(settings.training, len(self.plan(with_guesses(train, {}))))
+        assert isinstance(model.network, Network)
+        self.state = TrainingState(model.network, settings)
+        self.schedule = Schedule(settings.training, len(self.plan(self.examples())))
         possible = possible_measures(model, dev)
         self.select_by = selecting_measure(settings, possible, train)
         self.watched = "loss" if self.select_by == "last" else self.select_by
         self.cuda = self.state.device.type == "cuda"
         self.scaler = torch.GradScaler("cuda", enabled=self.cuda)
+
+    def examples(self) -> list[Example]:
+        """Those with labels, true or guessed. A mean teacher learns from the others too."""
+        examples = [
+            it for it in with_guesses(self.train, self.state.guesses) if it.labels.level or self.state.teacher
+        ]
+        return oversampled(examples) if self.settings.training.balance == "batches" else examples
 
     def plan(self, examples: Sequence[Example]) -> BatchPlan:
         training = self.settings.training
@@ -46,8 +56,9 @@ class Trainer:
         )
 
     def batches(self) -> Iterator[Batch]:
-        examples = with_guesses(self.train, self.state.guesses)
-        maker = BatchMaker(examples, self.settings, self.targets)
+        examples = self.examples()
+        weights = ClassWeights(examples) if self.settings.training.balance == "weights" else None
+        maker = BatchMaker(examples, self.settings, self.targets, weights)
         return batches_from(self.state.progress.step, self.plan(examples), maker, self.state.device)
 
     def run(self, checkpoint: Path) -> None:
@@ -87,6 +98,11 @@ class Trainer:
         with torch.autocast("cuda", torch.float16, enabled=self.cuda):
             outputs = network(batch.features, batch.counts)
         losses = [total_loss(outputs, it, self.targets.output, self.settings.loss) for it in batch.targets]
+        if teacher := self.state.teacher:
+            teacher.update(self.state.progress.step)
+            losses.append(
+                teacher.loss(outputs, batch.features, batch.counts, self.schedule.done(self.state.progress))
+            )
         loss = torch.stack(losses).sum()
         if not math.isfinite(value := loss.item()):
             step = self.state.progress.step + 1

@@ -16,6 +16,8 @@ from sedkit.decoding.decoder import Decoder
 from sedkit.features.normalisation import Moments
 from sedkit.features.pca import fit_pca
 from sedkit.inference.model import Description, Model
+from sedkit.networks.backbones import Image
+from sedkit.networks.network import Network
 from sedkit.networks.normalisers import PerClip, Projection
 from sedkit.training.examples import Example, cut_at_silences, held_out
 from sedkit.training.targets import TargetMaker
@@ -42,7 +44,9 @@ def prepare(
             "loss.ctl and loss.middle_seconds need boundary tokens, but the sequences hold plain ones"
         )
     dev = [example for example in dev if example.labels.level]
-    if not dev:
+    if settings.data.fold:
+        train, dev = held_out(train, 1 / settings.data.folds, 0, settings.data.fold - 1)
+    elif not dev:
         train, dev = held_out(train, settings.data.held_out, settings.training.seed)
         logger.info("no dev labels: holding out %d training clips", len(dev))
     train = [replace(example, labels=example.labels.at_most(settings.data.labels)) for example in train]
@@ -56,6 +60,9 @@ def prepare(
     description = Description(settings.features, grid, dim, window, settings.network, vocabulary, decoder)
     torch.manual_seed(settings.training.seed)
     model = Model(description, description.build())
+    assert isinstance(model.network, Network)
+    if isinstance(encoder := model.network.encoder, Image) and settings.network.pretrained:
+        encoder.take_pretrained(settings.network, model.network.normaliser.planes)
     train = usable(train, TargetMaker.for_model(model, settings.loss), settings)
     fit_normaliser(model, train, moments)
     return model, train, dev
@@ -70,7 +77,7 @@ def usable(examples: list[Example], targets: TargetMaker, settings: Settings) ->
             f"no training clip has the labels that the losses read ({', '.join(sorted(read)) or 'none'});"
             f" data.labels is {settings.data.labels}"
         )
-    if not settings.self_training.rounds:
+    if not settings.self_training.rounds and not settings.mean_teacher.weight:
         if idle := [example.id for example in examples if example.id not in feeding]:
             logger.warning(
                 "leaving out %d clips with no labels that the losses read: %s", len(idle), listed(idle)
@@ -108,8 +115,6 @@ def fit_normaliser(model: Model, examples: Sequence[Example], moments: Moments) 
 def start_from(model: Model, source: Model) -> None:
     """Take the source's weights. Its output layers come too only if they mean the same."""
     ours, theirs = model.description, source.description
-    if ours.features != theirs.features:
-        raise InputError("training.start_from names a model with other features")
     same_outputs = (ours.vocabulary, ours.network.output) == (theirs.vocabulary, theirs.network.output)
     own, given = model.network.state_dict(), source.network.state_dict()
     wanted = [name for name in own if same_outputs or name.startswith(("normaliser.", "encoder."))]

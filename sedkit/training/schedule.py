@@ -1,5 +1,6 @@
 """How far training has come, and the learning rate there."""
 
+import math
 from dataclasses import dataclass, field
 
 from sedkit.core.settings.training import TrainingSettings
@@ -37,7 +38,8 @@ class Schedule:
         return min(max(by_steps, progress.seconds / 60 / minutes if minutes else 0.0), 1.0)
 
     def stalled(self, progress: Progress) -> bool:
-        return progress.idle_epochs >= 5
+        since_best = sum(point["step"] > progress.best_step for point in progress.history)
+        return progress.idle_epochs >= 5 or since_best >= (self.settings.patience or math.inf)
 
     def learning_rate(self, progress: Progress) -> float:
         settings, done = self.settings, self.done(progress)
@@ -53,7 +55,7 @@ class Schedule:
 
     def validation_due(self, progress: Progress) -> bool:
         done = self.done(progress)
-        if self.settings.schedule == "adaptive":
+        if self.settings.schedule == "adaptive" or not self.settings.validations:
             return done == 1.0 or progress.step % self.batches_per_epoch == 0
         last = progress.history[-1]["done"] if progress.history else 0.0
         return int(done * self.settings.validations) > int(last * self.settings.validations)

@@ -43,13 +43,11 @@ def guess_events(model: Model, examples: Sequence[Example]) -> Guesses:
 
 
 def with_guesses(examples: Sequence[Example], guesses: Guesses) -> list[Example]:
-    """The clips that have labels, true or guessed."""
     return [
         replace(example, labels=Labels.from_events(guesses[index]), guessed=True)
         if index in guesses
         else example
         for index, example in enumerate(examples)
-        if index in guesses or example.labels.level
     ]
 
 

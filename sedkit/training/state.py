@@ -6,9 +6,11 @@ from pathlib import Path
 
 import torch
 
+from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.training import TrainingSettings
 from sedkit.inference.model import load_tensors, save_tensors
 from sedkit.networks.network import Network
+from sedkit.training.mean_teacher import MeanTeacher
 from sedkit.training.schedule import Progress
 from sedkit.training.self_training import Guesses, guesses_as_tensors, guesses_from_tensors
 
@@ -26,10 +28,11 @@ def build_optimiser(network: Network, settings: TrainingSettings) -> torch.optim
 
 
 class TrainingState:
-    def __init__(self, network: Network, settings: TrainingSettings) -> None:
+    def __init__(self, network: Network, settings: Settings) -> None:
         self.network, self.device = network, next(network.parameters()).device
         self.random = torch.cuda if self.device.type == "cuda" else torch  # draws the dropout
-        self.optimiser = build_optimiser(network, settings)
+        self.optimiser = build_optimiser(network, settings.training)
+        self.teacher = MeanTeacher(network, settings.mean_teacher) if settings.mean_teacher.weight else None
         self.progress = Progress()
         self.best_weights: Tensors = {}
         self.guesses: Guesses = {}
@@ -42,6 +45,7 @@ class TrainingState:
         moments = self.optimiser.state_dict()["state"]
         parts = {
             "network": self.network.state_dict(),
+            "teacher": self.teacher.network.state_dict() if self.teacher else {},
             "best": self.best_weights,
             "optimiser": {
                 f"{index}/{key}": value for index in moments for key, value in moments[index].items()
@@ -63,6 +67,8 @@ class TrainingState:
             index, _, key = name.partition("/")
             moments[int(index)][key] = tensor
         self.network.load_state_dict(parts["network"])
+        if self.teacher:
+            self.teacher.network.load_state_dict(parts["teacher"])
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": dict(moments)})
         self.progress, self.best_weights = Progress(**header), parts["best"]
         self.guesses = guesses_from_tensors(parts["guesses"], self.network.vocabulary)

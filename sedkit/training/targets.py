@@ -36,14 +36,14 @@ class TargetMaker:
     @classmethod
     def for_model(cls, model: Model, loss: LossSettings) -> "TargetMaker":
         about = model.description
-        return cls(about.vocabulary, model.grid, model.network.encoder.stride, about.network.output, loss)
+        return cls(about.vocabulary, model.grid, model.network.stride, about.network.output, loss)
 
     def output_frames(self, feature_frames: int) -> int:
         return math.ceil(feature_frames / self.stride)
 
     def levels_read(self) -> set[str]:
         if self.output != "activity":
-            return {"sequence" if self.output == "tokens" else "events"}
+            return {{"monophonic": "events", "tokens": "sequence", "tagger": "tags"}[self.output]}
         loss = self.loss
         weights = {"events": loss.frame, "sequence": loss.ctl, "counts": loss.count, "tags": loss.mil}
         return {level for level, weight in weights.items() if weight}

@@ -56,7 +56,7 @@ def test_values_as_people_type_them(load):
         ("training:\n  steps: 5\n  steps: 6", "c.yaml:3: 'steps' is already set on line 2"),
         ("training:\n  steps: true", "c.yaml:2: training.steps is True"),
         ("training:\n  learning_rate: .nan", "c.yaml:2: training.learning_rate is nan"),
-        ("network:\n  encoder: crn", "should be 'crnn', 'cdur' or 'blstm'"),
+        ("network:\n  encoder: crn", "should be 'crnn', 'cdur', "),
         ("data:\n  train: a", "should be a list"),
         ("data:\n  test: [dev]", "'dev' is named twice"),
         ("features:\n  hop: 9999", "c.yaml:2: features: hop (9999) is above window"),
@@ -67,6 +67,8 @@ def test_values_as_people_type_them(load):
         ("- a", "expected lines of the form"),
         ("models: [{name: a, training: {start_from: a}}]", "must name an earlier entry"),
         ("models: [{name: a, prepare: {x: 1}}]", "all models share prepare.x"),
+        ("models: [{name: a}, {name: b, features: {hop: 99}, fusion: {members: {a: 1}}}]", "other features"),
+        ("models: [{name: a}, {name: b, pseudo_labels: {tagger: a}}]", "must have network.output: tagger"),
         ("models: [{name: ../a}]", "needs a name"),
     ],
 )
@@ -89,7 +91,7 @@ def test_a_bad_override_is_blamed(load, override):
 def test_shipped_configs_load_and_count_steps(path, load):
     for settings in load_config(path).values():
         assert settings.training.max_minutes is None
-        if not settings.training.start_from:
+        if not settings.sources:
             assert load(yaml.safe_dump(asdict(settings)))[""] == settings
 
 

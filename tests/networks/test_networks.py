@@ -11,6 +11,7 @@ from sedkit.networks.pooling import Pooling
 from sedkit.networks.recurrent import Bidirectional
 
 NETWORKS = [
+    {"encoder": "image", "backbone": "resnet18", "cells": 4},
     {},
     {"layers": 0, "pooling": "attention", "normalise": "clip"},
     {"encoder": "cdur", "cells": 8, "normalise": "global", "pooling": "max"},
@@ -39,6 +40,7 @@ def test_more_padding_changes_no_gradient_and_no_running_statistic(new_model, se
     second, counts = copy.deepcopy(first), torch.tensor([37, 22, 9])
     features = torch.randn(3, 60, 16, dtype=torch.double)
     for network, length in (first, 37), (second, 60):
+        torch.manual_seed(0)
         outputs = network(features[:, :length], counts)
         network.probabilities(outputs)[outputs.mask].square().sum().backward()
     torch.testing.assert_close(first.state_dict(), second.state_dict())

@@ -59,8 +59,9 @@ def only(weight):
             0,
             0.25,
         ),
+        ({"network": {"output": "tagger"}, "training": {"balance": "weights"}}, "map", 0.9, 1),
     ],
-    ids=["timed", "tags", "counts", "ctl", "monophonic", "hinted"],
+    ids=["timed", "tags", "counts", "ctl", "monophonic", "hinted", "tagger"],
 )
 def test_every_supervision_learns(examples, tmp_path, sections, measure, least, most):
     trainer = trainer_for(examples[:45], examples[45:], **sections)
@@ -73,7 +74,12 @@ def test_a_resumed_run_ends_with_the_same_weights(examples, tmp_path, monkeypatc
     def new():
         training = {"steps": 20, "validations": 4, "optimiser": optimiser}
         return trainer_for(
-            examples, [], data={"labels": "tags"}, self_training={"rounds": 2}, training=training
+            examples,
+            [],
+            data={"labels": "tags"},
+            self_training={"rounds": 2},
+            mean_teacher={"weight": 1},
+            training=training,
         )
 
     (whole := new()).run(tmp_path / "whole")

@@ -7,13 +7,15 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from sedkit.core.labels import Level
-from sedkit.core.settings.base import STRICT, Name
+from sedkit.core.settings.base import STRICT, Count, Name, Positive
 from sedkit.core.settings.decoding import DecodingSettings, ScoringSettings
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.core.settings.network import NetworkSettings
 from sedkit.core.settings.training import (
     AugmentationSettings,
     LossSettings,
+    MeanTeacherSettings,
+    PseudoLabelSettings,
     SelfTrainingSettings,
     TrainingSettings,
 )
@@ -26,10 +28,14 @@ class DataSettings:
     test: tuple[Name, ...] = ("eval",)
     labels: Level = "events"  # training forgets anything stronger
     held_out: Annotated[float, Field(gt=0, le=0.5)] = 0.1  # of the training clips, when there is no dev set
+    fold: Count | None = None  # hold out this one of `folds` parts of the training clips, and select on it
+    folds: Annotated[int, Field(ge=2)] = 5
     allow_commands: bool = False
     skip_bad_clips: bool = False
 
     def __post_init__(self) -> None:
+        if self.fold and self.fold > self.folds:
+            raise ValueError(f"fold is {self.fold}, but there are only {self.folds} folds")
         names = [*self.learned_from, *self.test]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"the set '{repeated[0]}' is named twice among train, dev and test")
@@ -37,6 +43,11 @@ class DataSettings:
     @property
     def learned_from(self) -> tuple[str, ...]:
         return (*self.train, self.dev) if self.dev else self.train
+
+
+@dataclass(frozen=True, config=STRICT)
+class FusionSettings:
+    members: dict[Name, Positive] = field(default_factory=dict)  # earlier models, and their weights
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -49,9 +60,22 @@ class Settings:
     loss: LossSettings = field(default_factory=LossSettings)
     augmentation: AugmentationSettings = field(default_factory=AugmentationSettings)
     self_training: SelfTrainingSettings = field(default_factory=SelfTrainingSettings)
+    mean_teacher: MeanTeacherSettings = field(default_factory=MeanTeacherSettings)
+    pseudo_labels: PseudoLabelSettings = field(default_factory=PseudoLabelSettings)
+    fusion: FusionSettings = field(default_factory=FusionSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)
     decoding: DecodingSettings = field(default_factory=DecodingSettings)
     scoring: ScoringSettings = field(default_factory=ScoringSettings)
+
+    @property
+    def sources(self) -> dict[tuple[str, ...], str]:
+        """The earlier models that this one builds on, by the setting that names each."""
+        named: dict[tuple[str, ...], str | None] = {
+            ("training", "start_from"): self.training.start_from,
+            ("pseudo_labels", "tagger"): self.pseudo_labels.tagger,
+            **{("fusion", "members", name): name for name in self.fusion.members},
+        }
+        return {key: name for key, name in named.items() if name}
 
     @property
     def scored_sets(self) -> tuple[str, ...]:

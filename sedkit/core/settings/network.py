@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from sedkit.core.settings.base import STRICT, Count, Whole
+from sedkit.core.settings.base import STRICT, Count, Name, Whole
 
-Output = Literal["activity", "monophonic", "tokens"]
+Output = Literal["activity", "monophonic", "tokens", "tagger"]
 PoolingKind = Literal[
     "max", "noisy_or", "p_norm", "mean", "linear_softmax", "exponential", "attention", "auto", "power"
 ]
@@ -17,7 +17,9 @@ PoolingKind = Literal[
 class NetworkSettings:
     normalise: Literal["background", "global", "clip", "pca"] = "background"
     components: Count = 50  # kept by `pca`
-    encoder: Literal["crnn", "cdur", "blstm"] = "crnn"
+    encoder: Literal["crnn", "cdur", "blstm", "image"] = "crnn"
+    backbone: Name = "resnet50.a1_in1k"  # of `image`, as timm names it
+    pretrained: bool = True
     # One entry for each convolution of `crnn`.
     channels: Annotated[tuple[Count, ...], Field(min_length=1)] = (16, 32, 64, 64)
     time_kernels: tuple[Count, ...] = (3, 3, 3, 1)
@@ -42,5 +44,5 @@ class NetworkSettings:
             raise ValueError("channels, time_kernels and time_strides must be equally long")
         if any(kernel % 2 == 0 for kernel in self.time_kernels):
             raise ValueError("time_kernels must be odd, so that each frame stays centred")
-        if self.encoder != "crnn" and not self.layers:
+        if self.encoder in ("cdur", "blstm") and not self.layers:
             raise ValueError(f"the {self.encoder} encoder needs layers of 1 or more")

@@ -46,6 +46,19 @@ class SelfTrainingSettings:
 
 
 @dataclass(frozen=True, config=STRICT)
+class MeanTeacherSettings:
+    weight: Weight = 0.0
+    decay: Fraction = 0.999
+    ramp: Annotated[float, Field(gt=0, le=1)] = 0.3  # the share of training over which the weight rises
+
+
+@dataclass(frozen=True, config=STRICT)
+class PseudoLabelSettings:
+    tagger: Name | None = None
+    thresholds: Annotated[tuple[Fraction, ...], Field(min_length=1)] = (0.99, 0.47, 0.28)
+
+
+@dataclass(frozen=True, config=STRICT)
 class TrainingSettings:
     # Training ends at the first of these three that is reached.
     steps: Count | None = 3000
@@ -64,7 +77,9 @@ class TrainingSettings:
     warm_up: Fraction = 0.05
     hold: Annotated[float, Field(ge=0, lt=1)] = 0.4  # the share of training before the rate decays
     final_factor: Fraction = 0.0  # what the rate has been multiplied by at the end
-    validations: Count = 10
+    balance: Literal["none", "batches", "weights"] = "none"
+    validations: Count | None = 10  # or one each epoch
+    patience: Count | None = None  # validations with no new best that end training
     select_by: Literal["auto", "last"] | Measure = "auto"
     start_from: Name | None = None
     seed: Whole = 0

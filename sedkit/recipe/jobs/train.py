@@ -4,23 +4,30 @@ import logging
 import shutil
 from dataclasses import asdict
 from functools import reduce
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 import yaml
 
 from sedkit.core.errors import InputError
 from sedkit.features.normalisation import Moments
+from sedkit.inference.fusing import fused
 from sedkit.inference.model import Model, choose_device
 from sedkit.io.data_dir import DataDir, read_data_dir
 from sedkit.io.files import write_json, write_text
+from sedkit.io.tables import read_table
+from sedkit.io.tag_scores import format_tag_scores, tag_scores_in
 from sedkit.recipe.dumps import Dump, channel_keys
 from sedkit.recipe.plan import Plan
-from sedkit.recipe.publishing import MODEL, TRAINED
+from sedkit.recipe.publishing import MODEL, TRAINED, UNLABELLED
 from sedkit.recipe.stages import CHECKPOINT
 from sedkit.reports.curves import plot_curves
 from sedkit.training.examples import Example
 from sedkit.training.loop import Trainer
 from sedkit.training.preparation import prepare, start_from
+from sedkit.training.pseudo_labels import pseudo_labelled
 
 logger = logging.getLogger(__name__)
 
@@ -47,34 +54,69 @@ def examples_of(data: DataDir, dump: Dump) -> list[Example]:
 
 
 def train(plan: Plan) -> None:
-    settings, device = plan.settings, device_of(plan)
+    settings = plan.settings
     sets = {
         name: (read_data_dir(plan.data(name)), Dump(plan.dump(name))) for name in settings.data.learned_from
     }
     clips = [example for name in settings.data.train for example in examples_of(*sets[name])]
+    if members := settings.fusion.members:
+        model = fused({name: source_model(plan, name) for name in members}, members)
+        facts = {"labels": ["fusion"], "seconds": 0.0}
+    else:
+        model, facts = trained(plan, sets, clips)
+    model.save(plan.out / TRAINED)
+    shutil.copyfile(plan.out / TRAINED, plan.out / MODEL)
+    if settings.network.output == "tagger":
+        tag_unlabelled(model, [clip for clip in clips if not clip.labels.level], plan.out / UNLABELLED)
+    write_json(plan.out / "training.json", facts)
+    write_text(plan.out / "config.yaml", yaml.safe_dump(asdict(settings), sort_keys=False))
+
+
+def source_model(plan: Plan, name: str) -> Model:
+    return Model.load(plan.target.with_name(name) / TRAINED, str(device_of(plan)))
+
+
+def trained(
+    plan: Plan, sets: dict[str, tuple[DataDir, Dump]], clips: list[Example]
+) -> tuple[Model, dict[str, Any]]:
+    settings, device = plan.settings, device_of(plan)
     dev = examples_of(*sets[settings.data.dev]) if settings.data.dev else []
     data, dump = sets[settings.data.train[0]]
+    unlabelled = {clip.id for clip in clips if not clip.labels.level}
+    if (tagger := settings.pseudo_labels.tagger) and unlabelled:
+        given = tag_scores_in(read_table(plan.target.with_name(tagger) / UNLABELLED))
+        scores = dict(zip(given.names, given.values, strict=True))
+        clips = pseudo_labelled(clips, scores, data.classes, settings.pseudo_labels.thresholds)
+    added = sum(clip.id in unlabelled and clip.labels.level is not None for clip in clips)
+    tags = [min(len(clip.labels.tags), 4) for clip in clips if clip.labels.tags is not None]
+    facts: dict[str, Any] = {"pseudo_labelled": added, "clips_by_tags": [tags.count(n) for n in range(5)]}
+
     moments = reduce(Moments.merge, (sets[name][1].moments for name in settings.data.train), Moments())
     model, clips, dev = prepare(settings, data.classes, dump.grid, moments, clips, dev)
     if source := settings.training.start_from:
-        start_from(model, Model.load(plan.target.with_name(source) / TRAINED, "cpu"))
+        start_from(model, source_model(plan, source))
     model.network.to(device)
     weights = sum(parameter.numel() for parameter in model.network.parameters())
     logger.info(
         "%d clips, %d classes, %s weights, on %s", len(clips), len(data.classes), f"{weights:,}", device
     )
-
     trainer = Trainer(model, settings, clips, dev)
     trainer.run(plan.work / CHECKPOINT)
-    model.save(plan.out / TRAINED)
-    shutil.copyfile(plan.out / TRAINED, plan.out / MODEL)
+
     progress = trainer.state.progress
-    known = [example.labels.level for example in clips if example.labels.level]
-    facts = {
-        "labels": list(dict.fromkeys(known)),
+    plot_curves(progress.history, progress.best_step, plan.out / "curves.png")
+    facts["labels"] = list(dict.fromkeys(clip.labels.level or "unlabelled" for clip in clips))
+    return model, facts | {
         "seconds": progress.seconds,
         "kept_step": progress.best_step,
+        "history": progress.history,
     }
-    write_json(plan.out / "training.json", facts | {"history": progress.history})
-    write_text(plan.out / "config.yaml", yaml.safe_dump(asdict(settings), sort_keys=False))
-    plot_curves(progress.history, progress.best_step, plan.out / "curves.png")
+
+
+def tag_unlabelled(model: Model, clips: list[Example], path: Path) -> None:
+    if clips:
+        heard = zip(clips, model.outputs(clip.channels() for clip in clips), strict=True)
+        scores = np.array([model.scores(outputs, clip.duration).tags for clip, outputs in heard])
+        write_text(
+            path, format_tag_scores([clip.id for clip in clips], model.description.vocabulary.classes, scores)
+        )

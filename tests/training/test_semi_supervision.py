@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from sedkit.core.labels import Labels
+from sedkit.core.settings.training import MeanTeacherSettings, TrainingSettings
+from sedkit.training.balance import ClassWeights, oversampled, tag_counts
+from sedkit.training.examples import held_out
+from sedkit.training.mean_teacher import MeanTeacher
+from sedkit.training.pseudo_labels import top_tags
+from sedkit.training.schedule import Progress, Schedule
+
+
+@pytest.mark.parametrize(
+    ("scores", "tags"),
+    [
+        ([0.0, 0.995, 0.005], {"b"}),
+        ([0.48, 0.02, 0.5], {"a", "c"}),
+        ([0.4, 0.3, 0.3], set("abc")),
+        ([0.9, 0.1, 0], None),
+    ],
+)
+def test_three_thresholds_keep_up_to_three_classes(scores, tags):
+    assert top_tags(np.array(scores), "abc", (0.99, 0.47, 0.28)).tags == tags
+
+
+def test_the_folds_hold_each_clip_out_once(examples):
+    parts = [held_out(examples[:57], 1 / 5, 0, part)[1] for part in range(5)]
+    assert sorted(example.id for part in parts for example in part) == [it.id for it in examples[:57]]
+
+
+def test_both_kinds_of_class_balance(examples):
+    skewed = [replace(it, labels=Labels.from_tags("A" if n < 58 else "B")) for n, it in enumerate(examples)]
+    assert tag_counts(oversampled(skewed)) == {"A": 58, "B": 10}
+    weights = [ClassWeights(skewed)(example.labels) for example in skewed]
+    assert (sum(weights[:58]), sum(weights[58:])) == pytest.approx((30, 30))
+
+
+def test_patience_counts_validations_since_the_best():
+    schedule = Schedule(TrainingSettings(patience=2), 10)
+    history = [{"step": step} for step in (10, 20, 30)]
+    assert [schedule.stalled(Progress(best_step=best, history=history)) for best in (10, 20)] == [True, False]
+
+
+def test_the_teacher_is_a_running_mean_that_the_student_is_drawn_to(new_model):
+    student = new_model().network
+    teacher, start = MeanTeacher(student, MeanTeacherSettings(weight=2, decay=0.9)), student.head.bias.clone()
+    features, counts = torch.randn(2, 40, 16), torch.tensor([40, 30])
+    assert teacher.loss(student(features, counts), features, counts, 1.0) < 1e-10
+    student.head.bias.data += 1
+    teacher.update(step=100)
+    torch.testing.assert_close(teacher.network.head.bias, start + 0.1)
+    early, late = (teacher.loss(student(features, counts), features, counts, done) for done in (0.0, 0.3))
+    late.backward()
+    assert early < late / 100 and (student.head.bias.grad > 0).all()
