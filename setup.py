@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 # Recipes travel inside the package, so that they also work without a checkout.
 SHIPPED = {"sedkit.utils": "utils", "sedkit.egs": "egs"}
-PRETRAINED = ["timm>=1.0"]
+PRETRAINED = ["timm>=1.0", "transformers>=4.45"]
 TEST = [
     "hypothesis",
     "import-linter",

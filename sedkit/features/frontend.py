@@ -14,6 +14,7 @@ from sedkit.core.grid import FrameGrid
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.features.deltas import stream_deltas
 from sedkit.features.framing import Floats
+from sedkit.features.waveform import Waveform
 
 if TYPE_CHECKING:
     from sedkit.features.filterbanks import Filterbank
@@ -53,14 +54,18 @@ class Frontend:
             yield block
 
 
-def _extractor(settings: FeatureSettings) -> Filterbank | WindowStatistics:
-    """Imported here, because one needs numba and the other SciPy, and both are slow to load."""
-    if settings.kind == "external":
-        raise InputError("features.kind is 'external', so features cannot be computed from audio")
+def _extractor(settings: FeatureSettings) -> Filterbank | WindowStatistics | Waveform:
+    """Imported here, since numba is slow to load and a waveform needs none."""
+    if settings.kind in ("external", "transfer"):
+        raise InputError(
+            f"features.kind is '{settings.kind}', so features cannot be computed from audio alone"
+        )
     if settings.kind == "statistics":
         from sedkit.features.statistics import WindowStatistics
 
         return WindowStatistics(settings)
+    if settings.kind == "waveform":
+        return Waveform(settings.hop)
     from sedkit.features.filterbanks import Filterbank
 
     return Filterbank(settings)

@@ -15,6 +15,7 @@ from sedkit.core.events import Event
 from sedkit.core.scores import Scores
 from sedkit.features.frontend import Frontend
 from sedkit.inference.model import Model
+from sedkit.inference.transfer import TransferFrontend
 from sedkit.io.audio import stream_audio
 
 Audio = str | PathLike[str] | tuple[ArrayLike, int]
@@ -25,7 +26,12 @@ class Detector:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.frontend = Frontend(model.description.features)
+        features, device = model.description.features, next(model.network.parameters()).device
+        self.frontend = (
+            TransferFrontend.from_stored(features, model.sources, device)
+            if model.sources
+            else Frontend(features)
+        )
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> Detector:

@@ -20,4 +20,4 @@ def fused(models: Mapping[str, Model], weights: Mapping[str, float]) -> Model:
         networks.append(model.network)
     members = tuple(Member(weights[name], model.description.network) for name, model in models.items())
     network = Fusion(networks, [member.weight for member in members])
-    return Model(replace(first.description, members=members), network.eval())
+    return Model(replace(first.description, members=members), network.eval(), first.sources)

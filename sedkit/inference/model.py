@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain, islice, tee
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -27,6 +28,7 @@ from sedkit.networks.fusion import Fusion
 from sedkit.networks.network import Network, Outputs
 
 FORMAT_VERSION = 1
+SOURCES = "sources/"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,13 @@ class Description:
         return Fusion(networks, [member.weight for member in self.members]) if self.members else networks[0]
 
 
+class Stored(NamedTuple):
+    """The networks behind transfer features, as a model file keeps them."""
+
+    abouts: list[dict[str, Any]]
+    weights: dict[str, torch.Tensor]
+
+
 def choose_device(name: str | None = None) -> torch.device:
     present = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
     name = name or ("cuda" if present[1:] else "cpu")
@@ -67,6 +76,7 @@ def choose_device(name: str | None = None) -> torch.device:
 class Model:
     description: Description
     network: Network | Fusion
+    sources: Stored | None = None
 
     @property
     def grid(self) -> FrameGrid:
@@ -96,7 +106,11 @@ class Model:
 
     def save(self, path: Path) -> None:
         header = {"format": FORMAT_VERSION, **asdict(self.description)}
-        save_tensors(path, self.network.state_dict(), header)
+        weights = dict(self.network.state_dict())
+        if self.sources:
+            header["sources"] = self.sources.abouts
+            weights |= {SOURCES + name: tensor for name, tensor in self.sources.weights.items()}
+        save_tensors(path, weights, header)
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> Model:
@@ -105,6 +119,12 @@ class Model:
         if version != FORMAT_VERSION:
             cause = f"this model has format {version}; upgrade sedkit, which reads format {FORMAT_VERSION}"
             raise InputError.at(path, None, cause if version else "this is not a sedkit model")
+        extra = {
+            name.removeprefix(SOURCES): weights.pop(name)
+            for name in list(weights)
+            if name.startswith(SOURCES)
+        }
+        sources = Stored(header.pop("sources"), extra) if "sources" in header else None
         try:
             description = TypeAdapter(Description).validate_python(header)
             with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's random numbers
@@ -116,7 +136,7 @@ class Model:
             raise InputError.at(
                 path, None, f"this model is damaged: {' '.join(str(error).split())}"
             ) from None
-        return cls(description, network.to(choose_device(device)).eval())
+        return cls(description, network.to(choose_device(device)).eval(), sources)
 
 
 def save_tensors(path: Path, tensors: dict[str, torch.Tensor], header: dict) -> None:

@@ -179,7 +179,7 @@ def validated(entries: Entries, path: Path) -> Settings:
     blamed = [key for key in entries if key[: len(place)] == place or place[: len(key)] == key]
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "unexpected_keyword_argument":
-        name = ".".join(blamed[-1])
+        name = ".".join(place if len(place) > len(blamed[-1]) else blamed[-1])  # longer inside a list
         raise InputError(f"{entries[blamed[-1]][1]}: unknown setting '{name}'{nearest_setting(name)}")
     if error["type"] == "value_error":  # settings that contradict each other
         named = [key for key in blamed if key[-1] in message]

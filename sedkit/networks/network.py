@@ -15,8 +15,9 @@ from sedkit.networks.encoders import Blstm, Cdur, Crnn
 from sedkit.networks.normalisers import build_normaliser
 from sedkit.networks.padding import frame_mask, subsampled
 from sedkit.networks.pooling import Pooling
+from sedkit.networks.soundnet import Variant
 
-ENCODERS = {"crnn": Crnn, "cdur": Cdur, "blstm": Blstm, "image": Image}
+ENCODERS = {"crnn": Crnn, "cdur": Cdur, "blstm": Blstm, "image": Image, "sn_f": Variant, "sn_r": Variant}
 
 
 class Outputs(NamedTuple):

@@ -16,6 +16,9 @@ class Normaliser(nn.Module):
         super().__init__()
         self.planes, self.bands = planes, bands
 
+    def forward(self, features: Tensor, counts: Tensor) -> Tensor:
+        return features.unflatten(2, (-1, self.bands))
+
 
 class Background(Normaliser):
     """The spectrum above the clip's own background, band by band, and above its mean background.
@@ -82,4 +85,6 @@ class Projection(Normaliser):
 def build_normaliser(settings: NetworkSettings, planes: int, bands: int) -> Normaliser:
     if settings.normalise == "pca":
         return Projection(planes * bands, settings.components)
-    return {"background": Background, "clip": PerClip, "global": Global}[settings.normalise](planes, bands)
+    return {"none": Normaliser, "background": Background, "clip": PerClip, "global": Global}[
+        settings.normalise
+    ](planes, bands)

@@ -99,6 +99,10 @@ class Run:
                 inputs = self.of_data("audio", [target.name]) | {LOCATION: str(target)}
                 if settings.features.kind == "external":
                     inputs |= self.of_data("features", [target.name])
+                for file in filter(
+                    None, (source.model or source.soundnet for source in settings.features.sources)
+                ):
+                    inputs[file] = file_digest(self.workdir / file)
                 yield Step(2, target, settings, section(settings, "features"), inputs)
         else:
             build = {3: self.training_step, 4: self.decoding_step, 5: self.scoring_step}[stage]

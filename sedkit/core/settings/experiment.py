@@ -83,6 +83,10 @@ class Settings:
         return (*data.train[: self.scoring.training_set], *filter(None, [data.dev]), *data.test)
 
     def __post_init__(self) -> None:
+        if (self.network.encoder in ("sn_f", "sn_r")) != (self.features.kind == "waveform"):
+            raise ValueError(
+                "network.encoder sn_f and sn_r go with features.kind: waveform, and only they do"
+            )
         output, method = self.network.output, self.decoding.method
         if output == "tokens" and method in ("double", "threshold"):
             raise ValueError(f"decoding.method {method} reads class activity, but network.output is tokens")
@@ -94,10 +98,14 @@ class Settings:
             raise ValueError("self_training, loss.ctl and loss.count need network.output: activity")
         if self.self_training.rounds and not self.loss.frame:
             raise ValueError("self_training learns through the frame loss, but loss.frame is 0")
-        if self.features.kind not in ("logmel", "fbank"):
+        if not self.features.is_spectrum:
             if self.network.normalise == "background":
                 raise ValueError(
                     f"{self.features.kind} features are no spectrum: set network.normalise to global"
+                )
+            if self.features.kind == "waveform" and (self.augmentation.stretch or self.augmentation.masks):
+                raise ValueError(
+                    "a waveform cannot be stretched or masked: set augmentation.stretch and masks to 0"
                 )
             spectral = ("warp", "filter_db", "gain_db", "addition")
             if used := [f"augmentation.{name}" for name in spectral if getattr(self.augmentation, name)]:

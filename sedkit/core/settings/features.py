@@ -14,12 +14,37 @@ from sedkit.core.settings.base import STRICT, Count, Positive, Weight
 KIND_DEFAULTS: dict[str, dict[str, Any]] = {
     "fbank": {"window": 400, "hop": 160, "bands": 40, "low_hz": 20.0, "centred": False},
     "statistics": {"window": 32000, "hop": 1600, "bands": 26},
+    "waveform": {"hop": 160},
+    "transfer": {"hop": 1600},
 }
 
 
 @dataclass(frozen=True, config=STRICT)
+class SourceSettings:
+    """One of the first four, and for a network its layer."""
+
+    features: FeatureSettings | None = None
+    model: str | None = None
+    soundnet: str | None = None
+    huggingface: str | None = None
+    layer: str | int | None = None
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind in ("features", "model", "soundnet", "huggingface") if getattr(self, kind)]
+
+    def __post_init__(self) -> None:
+        if len(self.kinds) != 1 or (self.layer is None) != (self.features is not None):
+            raise ValueError(
+                "a source is `features`, or one of `model`, `soundnet` and `huggingface` with a `layer`"
+            )
+        if self.features and self.features.kind in ("transfer", "external"):
+            raise ValueError(f"a source's features cannot be of kind {self.features.kind}")
+
+
+@dataclass(frozen=True, config=STRICT)
 class FeatureSettings:
-    kind: Literal["logmel", "fbank", "statistics", "external"] = "logmel"
+    kind: Literal["logmel", "fbank", "statistics", "waveform", "transfer", "external"] = "logmel"
     sample_rate: Count = 16000
     window: Count = 640  # samples
     hop: Count = 320  # samples
@@ -29,6 +54,11 @@ class FeatureSettings:
     deltas: Annotated[int, Field(ge=0, le=2)] = 0
     centred: bool = True
     channels: Literal["mix", "each"] = "mix"
+    sources: tuple[SourceSettings, ...] = ()  # of `transfer`
+
+    @property
+    def is_spectrum(self) -> bool:
+        return self.kind in ("logmel", "fbank")
 
     @property
     def top_hz(self) -> float:
@@ -51,7 +81,11 @@ class FeatureSettings:
         return KIND_DEFAULTS.get(str(given.get("kind")), {}) | given
 
     def __post_init__(self) -> None:
-        if self.kind == "external":
+        if bool(self.sources) != (self.kind == "transfer"):
+            raise ValueError("kind transfer needs sources, and no other kind takes them")
+        if self.deltas and self.kind in ("waveform", "transfer"):
+            raise ValueError(f"kind {self.kind} takes no deltas")
+        if self.kind in ("waveform", "transfer", "external"):
             return
         if self.hop > self.window:
             raise ValueError(f"hop ({self.hop}) is above window ({self.window}), so audio would be skipped")

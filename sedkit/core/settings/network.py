@@ -15,9 +15,9 @@ PoolingKind = Literal[
 
 @dataclass(frozen=True, config=STRICT)
 class NetworkSettings:
-    normalise: Literal["background", "global", "clip", "pca"] = "background"
+    normalise: Literal["background", "global", "clip", "pca", "none"] = "background"
     components: Count = 50  # kept by `pca`
-    encoder: Literal["crnn", "cdur", "blstm", "image"] = "crnn"
+    encoder: Literal["crnn", "cdur", "blstm", "image", "sn_f", "sn_r"] = "crnn"
     backbone: Name = "resnet50.a1_in1k"  # of `image`, as timm names it
     pretrained: bool = True
     # One entry for each convolution of `crnn`.
@@ -27,6 +27,7 @@ class NetworkSettings:
     stack: Count = 1  # frames that `blstm` reads as one
     layers: Whole = 1  # recurrent ones
     cells: Count = 64  # in each direction
+    cell: Literal["gru", "lstm"] = "gru"  # of `sn_r`
     forget_bias: float = 1.0
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
     local_branch: bool | None = None  # on for `activity`

@@ -38,7 +38,14 @@ def features(plan: Plan, job: int) -> None:
 
 
 def audio_features(plan: Plan) -> Callable[[Clip], list[np.ndarray]]:
-    frontend = Frontend(plan.settings.features)
+    frontend: Callable[[np.ndarray, int], np.ndarray]
+    if plan.settings.features.sources:
+        from sedkit.inference.transfer import TransferFrontend  # these import torch
+        from sedkit.recipe.jobs.train import device_of
+
+        frontend = TransferFrontend.open(plan.settings.features, plan.workdir, device_of(plan))
+    else:
+        frontend = Frontend(plan.settings.features)
 
     def compute(clip: Clip) -> list[np.ndarray]:
         start, end = (clip.segment.start, clip.segment.end) if clip.segment else (None, None)
@@ -82,7 +89,7 @@ def merge_features(plan: Plan) -> None:
     write_final_scp(plan.out / "feats.scp", entries, plan.target)
     parts = (read_moments(plan.work / f"moments.{number}.json") for number in shards(clips))
     write_moments(plan.out / "moments.json", reduce(Moments.merge, parts))
-    external = settings.kind == "external"
-    origin = 0 if settings.centred else (settings.window - settings.hop) // 2
+    external = settings.kind in ("external", "transfer")
+    origin = 0 if settings.centred or settings.sources else (settings.window - settings.hop) // 2
     grid = FrameGrid(settings.sample_rate, settings.hop, origin) if external else Frontend(settings).grid
     write_json(plan.out / "grid.json", asdict(grid))

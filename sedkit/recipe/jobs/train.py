@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from sedkit.core.errors import InputError
 from sedkit.features.normalisation import Moments
 from sedkit.inference.fusing import fused
 from sedkit.inference.model import Model, choose_device
+from sedkit.inference.transfer import TransferFrontend
 from sedkit.io.data_dir import DataDir, read_data_dir
 from sedkit.io.files import write_json, write_text
 from sedkit.io.tables import read_table
@@ -64,6 +65,9 @@ def train(plan: Plan) -> None:
         facts = {"labels": ["fusion"], "seconds": 0.0}
     else:
         model, facts = trained(plan, sets, clips)
+        if settings.features.sources:  # the model file must run on audio by itself
+            frontend = TransferFrontend.open(settings.features, plan.workdir, torch.device("cpu"))
+            model = replace(model, sources=frontend.stored())
     model.save(plan.out / TRAINED)
     shutil.copyfile(plan.out / TRAINED, plan.out / MODEL)
     if settings.network.output == "tagger":

@@ -1,0 +1,5 @@
+# The default system on the 17 vehicle and warning sounds of DCASE 2017 task 4.
+prepare: {classes: dcase2017}
+data: {skip_bad_clips: true}
+self_training: {rounds: 5}
+training: {steps: 20000, balance: batches}
