@@ -39,7 +39,7 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Settings
     for name, own in (models or {"": {}}).items():
         entries = shared | own | given
         config[name] = validated(entries, path)
-        for key, source in config[name].sources.items():
+        for key, source in config[name].sources:
             if cause := source_fault(key[0], config[name], None if source == name else config.get(source)):
                 raise InputError(f"{entries[key][1]}: {'.'.join(key[:2])} names '{source}', {cause}")
     return config
@@ -49,9 +49,16 @@ def source_fault(section: str, own: Settings, source: Settings | None) -> str | 
     """Why one model cannot build on another, found before either is trained."""
     if source is None:
         return "but must name an earlier entry of models"
-    if section == "pseudo_labels":
-        if source.network.output != "tagger" or not set(own.data.train) <= set(source.data.train):
-            return "which must have network.output: tagger, and list these sets in its data.train"
+    outputs = {
+        "pseudo_labels": ["tagger"],
+        "distillation": ["activity", "monophonic"],
+        "agreement": ["activity", "monophonic", "tokens"],
+    }.get(section)
+    if outputs:
+        if source.network.output not in outputs:
+            return f"which must have network.output: {' or '.join(outputs)}"
+        if not set(own.data.train) <= set(source.data.train):
+            return "which must list all of this model's training sets in its data.train"
     elif source.features != own.features:
         return "which has other features"
     elif source.fusion.members:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
+from torch.nn.functional import binary_cross_entropy_with_logits, kl_div, logsigmoid
 
 from sedkit.core.settings.network import Output
 from sedkit.core.settings.training import LossSettings
@@ -31,6 +31,7 @@ class Targets(NamedTuple):
     counts: Known | None = None  # (rows, classes)
     tags: Known | None = None  # (rows, classes)
     inherited: Known | None = None  # the tags of the clips that have no true times
+    keyframes: Known | None = None  # (rows, frames, 1 + classes): a teacher's distributions, and 0 between
 
 
 def total_loss(outputs: Outputs, targets: Targets, output: Output, settings: LossSettings) -> Tensor:
@@ -53,6 +54,11 @@ def softmax_losses(outputs: Outputs, targets: Targets) -> Iterator[tuple[Tensor,
             rows,
             ctc_loss(outputs.frames[rows], known.values, outputs.counts[rows], known.lengths, known.windows),
         )
+    if known := targets.keyframes:  # in nats a keyframe
+        divergences = kl_div(outputs.frames[known.rows].log_softmax(2), known.values, reduction="none").sum(
+            (1, 2)
+        )
+        yield known.rows, divergences * outputs.counts.sum() / known.values.sum()
     if (known := targets.tags) and outputs.tags is not None:  # a tagger shares its softmax among the tags
         shares = known.values / known.values.sum(1, keepdim=True).clamp(min=1)
         yield (

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from sedkit.core.settings.experiment import Settings
+from sedkit.core.settings.features import FeatureSettings
 from sedkit.io.files import value_digest, write_json
 
 
@@ -33,7 +34,7 @@ class Plan:
         return self.workdir / "data" / name
 
     def dump(self, name: str) -> Path:
-        return dump_folder(self.workdir, self.settings) / name
+        return dump_folder(self.workdir, self.settings.features) / name
 
     def write(self) -> None:
         write_json(self.work / "plan.json", asdict(self))
@@ -47,6 +48,6 @@ class Plan:
         write_json(self.work / "declared.json", [provides, outside])
 
 
-def dump_folder(workdir: Path, settings: Settings) -> Path:
+def dump_folder(workdir: Path, features: FeatureSettings) -> Path:
     """Named for the feature settings, so that experiments share features just when they can."""
-    return workdir / "dump" / f"{settings.features.kind}-{value_digest(asdict(settings.features))[:8]}"
+    return workdir / "dump" / f"{features.kind}-{value_digest(asdict(features))[:8]}"

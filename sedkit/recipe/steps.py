@@ -91,7 +91,7 @@ class Run:
             yield self.data_step(list_corpus)
         elif stage == 2:
             needed = {
-                dump_folder(self.workdir, settings) / name: settings
+                dump_folder(self.workdir, settings.features) / name: settings
                 for settings in self.models.values()
                 for name in (*settings.data.train, *settings.scored_sets)
             }
@@ -149,11 +149,13 @@ class Run:
             "self_training",
             "mean_teacher",
             "pseudo_labels",
+            "agreement",
+            "distillation",
             "fusion",
             "training",
         )
         inputs = self.of_sets(settings, settings.data.learned_from)
-        for source in settings.sources.values():
+        for _, source in settings.sources:
             inputs[f"the model {source}"] = provided(self.experiment(source), 3)
         return Step(3, target, settings, reads, inputs)
 
@@ -187,7 +189,7 @@ class Run:
         return {f"the {what} of {name}": provides[f"the {what} of {name}"] for name in sets}
 
     def of_sets(self, settings: Settings, sets: tuple[str, ...]) -> dict[str, str]:
-        dump = dump_folder(self.workdir, settings)
+        dump = dump_folder(self.workdir, settings.features)
         return self.of_data("labels", sets) | {
             f"the features of {name}": provided(dump / name, 2) for name in sets
         }

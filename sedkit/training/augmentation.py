@@ -12,6 +12,7 @@ from torch.nn.functional import interpolate
 from sedkit.core.events import Event
 from sedkit.core.labels import Labels
 from sedkit.core.settings.training import AugmentationSettings
+from sedkit.training.examples import Keyframes
 
 NATS_PER_DB = math.log(10) / 10
 FILTER_KNOTS = 5
@@ -23,6 +24,7 @@ class Sample:
     features: Tensor  # (frames, dim)
     labels: Labels
     guessed: bool = False
+    keyframes: Keyframes | None = None
 
 
 def augmented(

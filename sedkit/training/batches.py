@@ -73,7 +73,7 @@ class BatchMaker(Dataset[Batch]):
         for example in (self.examples[index] for index in indices):
             features = torch.tensor(example.channel(int(rng.integers(len(example.keys)))))
             static = features[:, : features.shape[1] // (deltas + 1)]
-            samples.append(Sample(static, example.labels, example.guessed))
+            samples.append(Sample(static, example.labels, example.guessed, example.keyframes))
         seconds = self.targets.grid.seconds / self.targets.stride
         samples = augmented(samples, self.settings.augmentation, seconds, self.targets.levels_read(), rng)
         # Deltas are taken afresh, so that they agree with the changed spectrum.
@@ -104,7 +104,8 @@ class BatchMaker(Dataset[Batch]):
     def targets_of(self, samples: list[Sample], counts: list[int], shares: Tensor) -> Targets:
         if self.weights:
             shares = shares * torch.tensor([self.weights(sample.labels) for sample in samples])
-        return self.targets([s.labels for s in samples], [s.guessed for s in samples], counts, shares)
+        targets = self.targets([s.labels for s in samples], [s.guessed for s in samples], counts, shares)
+        return targets._replace(keyframes=self.targets.keyframes([s.keyframes for s in samples], counts))
 
 
 def batches_from(step: int, plan: BatchPlan, maker: BatchMaker, device: torch.device) -> Iterator[Batch]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,10 @@ from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import Labels
 from sedkit.io.archives import Archive
 
-logger = logging.getLogger(__name__)
+
+class Keyframes(NamedTuple):
+    times: NDArray[np.float64]
+    distributions: NDArray[np.float32]  # (keyframes, 1 + classes), with the background first
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,7 @@ class Example:
     group: str
     first: int = 0
     guessed: bool = False  # the times are the model's own
+    keyframes: Keyframes | None = None
 
     def channel(self, index: int = 0) -> NDArray[np.float32]:
         return self.archive.rows(self.keys[index], self.first, self.first + self.frames)

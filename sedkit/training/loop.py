@@ -45,7 +45,9 @@ class Trainer:
     def examples(self) -> list[Example]:
         """Those with labels, true or guessed. A mean teacher learns from the others too."""
         examples = [
-            it for it in with_guesses(self.train, self.state.guesses) if it.labels.level or self.state.teacher
+            it
+            for it in with_guesses(self.train, self.state.guesses)
+            if it.labels.level or it.keyframes or self.state.teacher
         ]
         return oversampled(examples) if self.settings.training.balance == "batches" else examples
 

@@ -71,7 +71,11 @@ def prepare(
 def usable(examples: list[Example], targets: TargetMaker, settings: Settings) -> list[Example]:
     """Name, before any time is spent, the clips that training cannot learn from."""
     read = targets.levels_read()
-    feeding = {it.id for it in examples if any(getattr(it.labels, level) is not None for level in read)}
+    feeding = {
+        it.id
+        for it in examples
+        if it.keyframes or any(getattr(it.labels, level) is not None for level in read)
+    }
     if not feeding:
         raise InputError(
             f"no training clip has the labels that the losses read ({', '.join(sorted(read)) or 'none'});"

@@ -17,6 +17,7 @@ from sedkit.core.tokens import OFFSET, split_token, timed_tokens
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.inference.model import Model
 from sedkit.losses.objective import Known, Targets
+from sedkit.training.examples import Keyframes
 
 
 def padded(rows: Sequence[np.ndarray]) -> torch.Tensor:
@@ -118,6 +119,18 @@ class TargetMaker:
             tags=known(having.get("tags"), tags),
             inherited=known(untimed if self.output == "activity" else None, tags),
         )
+
+    def keyframes(self, taught: Sequence[Keyframes | None], feature_frames: Sequence[int]) -> Known | None:
+        """Each clip's distributions at their frames, and 0 elsewhere."""
+        rows = {row: own for row, own in enumerate(taught) if own}
+        if not rows:
+            return None
+        shape = len(rows), self.output_frames(max(feature_frames)), 1 + len(self.vocabulary.classes)
+        values = np.zeros(shape, np.float32)
+        for dense, (row, (times, distributions)) in zip(values, rows.items(), strict=True):
+            frames = self.grid.nearest_edge(np.maximum(times - self.grid.seconds / 2, 0))
+            dense[np.minimum(frames, self.output_frames(feature_frames[row]) - 1)] = distributions
+        return Known(torch.tensor(list(rows)), torch.from_numpy(values))
 
     def sequences(
         self, rows: list[int] | None, labels: Sequence[Labels], frames: Sequence[int]

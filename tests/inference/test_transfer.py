@@ -6,6 +6,7 @@ import torch
 
 import sedkit
 from sedkit.core.settings.features import FeatureSettings
+from sedkit.features.blur import blur_frames
 from sedkit.features.frontend import Frontend
 from sedkit.inference.detector import Detector
 from sedkit.inference.sources import Frames
@@ -143,3 +144,11 @@ def test_a_weights_file_cannot_run_code(tmp_path):
     with pytest.raises(sedkit.InputError, match="only a dictionary of tensors"):
         TransferFrontend.open(settings, tmp_path, CPU)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("width", [1, 9])
+def test_a_moving_mean_blurs_by_half_its_width(width):
+    noise = np.random.default_rng(0).normal(size=(5000, 4))
+    assert blur_frames([sum(np.roll(noise, lag, 0) for lag in range(width))]) == pytest.approx(
+        width / 2, rel=0.1
+    )

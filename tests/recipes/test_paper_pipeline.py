@@ -1,9 +1,11 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 import sedkit as package
+from sedkit.io.archives import Archive
 
 pytest.importorskip("timm")
 
@@ -60,3 +62,42 @@ def test_tagger_pseudo_labels_crnns_and_fusion(shell, sedkit, corpus, tmp_path):
     assert (exp / "pseudo_labels.png").stat().st_size
     assert "| small/fusion |" in (exp.parent / "RESULTS.md").read_text()
     assert len(package.load(exp / "fusion/model.safetensors").model.description.members) == 2
+
+
+DISTIL = """
+data: {train: [train_weak, train_unlabelled], test: []}
+training: {steps: 2, batch_clips: 2, validations: 1}
+models:
+  - {name: teacher}
+  - name: student
+    features: {kind: waveform}
+    network: {normalise: none, encoder: sn_f, output: monophonic}
+    augmentation: {shift: false, stretch: 0, warp: 0, filter_db: 0, gain_db: 0, addition: 0}
+    distillation: {teacher: teacher}
+    data: {labels: tags}
+"""
+TRANSFER = """
+data: {train: [train_weak], test: []}
+features:
+  kind: transfer
+  sources: [{model: exp/distil/student/model.safetensors, layer: fc1}, {features: {}}]
+network: {normalise: global, encoder: blstm}
+augmentation: {warp: 0, filter_db: 0, gain_db: 0, addition: 0}
+training: {steps: 2, validations: 1}
+"""
+
+
+def test_a_distilled_layer_feeds_a_model_that_runs_on_audio(shell, corpus, tmp_path):
+    said = ""
+    for name, text in {"distil": DISTIL, "transfer": TRANSFER}.items():
+        (tmp_path / f"{name}.yaml").write_text(text)
+        words = "--corpus", corpus, "--workdir", tmp_path, "--config", tmp_path / f"{name}.yaml"
+        said += shell("egs/dcase2018/run.sh", *words, "--stop-stage", 3 if name == "distil" else 4).stderr
+    assert "12 clips" in said and "lose half their correlation" in said
+    shutil.rmtree(tmp_path / "exp/distil")
+    scores = package.load(tmp_path / "exp/transfer/model.safetensors", "cpu").scores(
+        corpus / "audio/test/dev_0000.wav"
+    )
+    np.testing.assert_allclose(
+        scores.values, Archive(tmp_path / "exp/transfer/dev/scores.scp")["dev_0000"], atol=1e-4
+    )

@@ -4,13 +4,24 @@ import numpy as np
 import pytest
 import torch
 
+from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import Labels
-from sedkit.core.settings.training import MeanTeacherSettings, TrainingSettings
+from sedkit.core.scores import Scores
+from sedkit.core.settings.training import (
+    DistillationSettings,
+    LossSettings,
+    MeanTeacherSettings,
+    TrainingSettings,
+)
+from sedkit.losses.objective import Targets, total_loss
+from sedkit.networks.network import Outputs
 from sedkit.training.balance import ClassWeights, oversampled, tag_counts
 from sedkit.training.examples import held_out
 from sedkit.training.mean_teacher import MeanTeacher
 from sedkit.training.pseudo_labels import top_tags
 from sedkit.training.schedule import Progress, Schedule
+from sedkit.training.targets import TargetMaker
+from sedkit.training.teaching import agreed, keyframes_of
 
 
 @pytest.mark.parametrize(
@@ -55,3 +66,30 @@ def test_the_teacher_is_a_running_mean_that_the_student_is_drawn_to(new_model):
     early, late = (teacher.loss(student(features, counts), features, counts, done) for done in (0.0, 0.3))
     late.backward()
     assert early < late / 100 and (student.head.bias.grad > 0).all()
+
+
+def test_distillation_is_the_kl_divergence_at_the_keyframes_alone(new_model):
+    values = np.zeros((100, 3), np.float32)
+    values[30], values[80] = [0.5, 0.5, 0], [0, 0, 1]
+    keyframes = keyframes_of(Scores(values, FrameGrid(10, 1), 10.0), DistillationSettings(), overlapping=True)
+    np.testing.assert_allclose(keyframes.distributions, [[0.2, 0.4, 0.4, 0], [0, 0, 0, 1]])
+    maker = TargetMaker.for_model(new_model(output="monophonic"), LossSettings())
+    targets = Targets(torch.ones(2), keyframes=maker.keyframes([None, keyframes], [500, 500]))
+    logits = torch.zeros(2, 125, 4, requires_grad=True)
+    loss = total_loss(Outputs(logits, torch.tensor([125, 125])), targets, "monophonic", LossSettings())
+    assert loss.item() == pytest.approx((0.2 * np.log(0.8) + 0.8 * np.log(1.6) + np.log(4)) / 2)
+    loss.backward()
+    assert logits.grad.abs().sum(2).nonzero().tolist() == [[1, 37], [1, 100]]
+
+
+@pytest.mark.parametrize(
+    ("tags", "second", "most_error", "level"),
+    [
+        ("A", "A:on A:off", 0, "sequence"),
+        ("AB", "A:on A:off", 0, "tags"),
+        ("A", "A:on", 0, "tags"),
+        ("A", "A:on", 0.5, "sequence"),
+    ],
+)
+def test_a_sequence_needs_both_models_and_the_tags(tags, second, most_error, level):
+    assert agreed(Labels.from_tags(tags), ["A:on", "A:off"], second.split(), most_error).level == level

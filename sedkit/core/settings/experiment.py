@@ -12,7 +12,9 @@ from sedkit.core.settings.decoding import DecodingSettings, ScoringSettings
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.core.settings.network import NetworkSettings
 from sedkit.core.settings.training import (
+    AgreementSettings,
     AugmentationSettings,
+    DistillationSettings,
     LossSettings,
     MeanTeacherSettings,
     PseudoLabelSettings,
@@ -62,20 +64,24 @@ class Settings:
     self_training: SelfTrainingSettings = field(default_factory=SelfTrainingSettings)
     mean_teacher: MeanTeacherSettings = field(default_factory=MeanTeacherSettings)
     pseudo_labels: PseudoLabelSettings = field(default_factory=PseudoLabelSettings)
+    agreement: AgreementSettings = field(default_factory=AgreementSettings)
+    distillation: DistillationSettings = field(default_factory=DistillationSettings)
     fusion: FusionSettings = field(default_factory=FusionSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)
     decoding: DecodingSettings = field(default_factory=DecodingSettings)
     scoring: ScoringSettings = field(default_factory=ScoringSettings)
 
     @property
-    def sources(self) -> dict[tuple[str, ...], str]:
-        """The earlier models that this one builds on, by the setting that names each."""
-        named: dict[tuple[str, ...], str | None] = {
-            ("training", "start_from"): self.training.start_from,
-            ("pseudo_labels", "tagger"): self.pseudo_labels.tagger,
-            **{("fusion", "members", name): name for name in self.fusion.members},
-        }
-        return {key: name for key, name in named.items() if name}
+    def sources(self) -> list[tuple[tuple[str, ...], str]]:
+        """The earlier models that this one builds on, each after the setting that names it."""
+        named = [
+            (("training", "start_from"), self.training.start_from),
+            (("pseudo_labels", "tagger"), self.pseudo_labels.tagger),
+            (("distillation", "teacher"), self.distillation.teacher),
+            *((("agreement", "models"), name) for name in self.agreement.models or ()),
+            *((("fusion", "members", name), name) for name in self.fusion.members),
+        ]
+        return [(key, name) for key, name in named if name]
 
     @property
     def scored_sets(self) -> tuple[str, ...]:
@@ -96,6 +102,12 @@ class Settings:
             raise ValueError("loss.hint_frames and loss.middle_seconds need network.output: tokens")
         if output != "activity" and (self.self_training.rounds or self.loss.ctl or self.loss.count):
             raise ValueError("self_training, loss.ctl and loss.count need network.output: activity")
+        moving = self.augmentation.shift or self.augmentation.stretch or self.augmentation.addition
+        if self.distillation.teacher and (output != "monophonic" or moving or self.training.cut_frames):
+            raise ValueError(
+                "distillation needs network.output: monophonic, and keyframes that stay in place:"
+                " no augmentation.shift, stretch or addition, and no training.cut_frames"
+            )
         if self.self_training.rounds and not self.loss.frame:
             raise ValueError("self_training learns through the frame loss, but loss.frame is 0")
         if not self.features.is_spectrum:

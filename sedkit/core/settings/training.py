@@ -59,6 +59,19 @@ class PseudoLabelSettings:
 
 
 @dataclass(frozen=True, config=STRICT)
+class AgreementSettings:
+    models: tuple[Name, Name] | None = None
+    most_error: Weight = 0.0  # the token error rate between their sequences
+
+
+@dataclass(frozen=True, config=STRICT)
+class DistillationSettings:
+    teacher: Name | None = None
+    first_seconds: Weight = 3.0
+    every_seconds: Annotated[float, Field(ge=0.001)] = 5.0
+
+
+@dataclass(frozen=True, config=STRICT)
 class TrainingSettings:
     # Training ends at the first of these three that is reached.
     steps: Count | None = 3000

@@ -19,10 +19,10 @@ from sedkit.io.kaldi_tables import escaped
 from sedkit.io.tag_scores import format_tag_scores
 from sedkit.io.transcripts import format_trn
 from sedkit.recipe.dumps import Dump
-from sedkit.recipe.jobs.train import device_of
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.publishing import MODEL, TRAINED
 from sedkit.recipe.shards import merged_scp, own_shards, shards, write_final_scp
+from sedkit.recipe.teachers import device_of
 
 logger = logging.getLogger(__name__)
 

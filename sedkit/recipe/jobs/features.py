@@ -1,5 +1,6 @@
 """Stage 2: one set's features."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import reduce
@@ -9,6 +10,7 @@ import numpy as np
 from sedkit.core.clips import Clip
 from sedkit.core.errors import InputError
 from sedkit.core.grid import FrameGrid
+from sedkit.features.blur import blur_frames
 from sedkit.features.deltas import add_deltas
 from sedkit.features.frontend import Frontend
 from sedkit.features.normalisation import Moments
@@ -20,6 +22,10 @@ from sedkit.io.kaldi_tables import write_table
 from sedkit.recipe.dumps import channel_key, read_moments, write_moments
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.shards import merged_scp, own_shards, shards, write_final_scp
+
+logger = logging.getLogger(__name__)
+
+BLUR_CLIPS, BLUR_ROWS = 100, 1000  # enough for two digits
 
 
 def features(plan: Plan, job: int) -> None:
@@ -41,7 +47,7 @@ def audio_features(plan: Plan) -> Callable[[Clip], list[np.ndarray]]:
     frontend: Callable[[np.ndarray, int], np.ndarray]
     if plan.settings.features.sources:
         from sedkit.inference.transfer import TransferFrontend  # these import torch
-        from sedkit.recipe.jobs.train import device_of
+        from sedkit.recipe.teachers import device_of
 
         frontend = TransferFrontend.open(plan.settings.features, plan.workdir, device_of(plan))
     else:
@@ -86,6 +92,12 @@ def merge_features(plan: Plan) -> None:
     write_scp(plan.out / "feats.scp", entries)
     archive = Archive(plan.out / "feats.scp")
     write_table(plan.out / "utt2num_frames", [(key, archive.shape(key)[0]) for key in archive])
+    if settings.sources:
+        frames = blur_frames(archive.rows(clip.id, 0, BLUR_ROWS) for clip in clips[:BLUR_CLIPS])
+        logger.info(
+            "  these features lose half their correlation in %.2f s",
+            frames * settings.hop / settings.sample_rate,
+        )
     write_final_scp(plan.out / "feats.scp", entries, plan.target)
     parts = (read_moments(plan.work / f"moments.{number}.json") for number in shards(clips))
     write_moments(plan.out / "moments.json", reduce(Moments.merge, parts))

@@ -11,32 +11,24 @@ import numpy as np
 import torch
 import yaml
 
-from sedkit.core.errors import InputError
 from sedkit.features.normalisation import Moments
 from sedkit.inference.fusing import fused
-from sedkit.inference.model import Model, choose_device
+from sedkit.inference.model import Model
 from sedkit.inference.transfer import TransferFrontend
 from sedkit.io.data_dir import DataDir, read_data_dir
 from sedkit.io.files import write_json, write_text
-from sedkit.io.tables import read_table
-from sedkit.io.tag_scores import format_tag_scores, tag_scores_in
+from sedkit.io.tag_scores import format_tag_scores
 from sedkit.recipe.dumps import Dump, channel_keys
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.publishing import MODEL, TRAINED, UNLABELLED
 from sedkit.recipe.stages import CHECKPOINT
+from sedkit.recipe.teachers import device_of, earlier_model, taught
 from sedkit.reports.curves import plot_curves
 from sedkit.training.examples import Example
 from sedkit.training.loop import Trainer
 from sedkit.training.preparation import prepare, start_from
-from sedkit.training.pseudo_labels import pseudo_labelled
 
 logger = logging.getLogger(__name__)
-
-
-def device_of(plan: Plan) -> torch.device:
-    if plan.ngpu and not torch.cuda.is_available():
-        raise InputError(f"--ngpu is {plan.ngpu}, but torch finds no GPU")
-    return choose_device("cpu" if plan.ngpu == 0 else None)
 
 
 def examples_of(data: DataDir, dump: Dump) -> list[Example]:
@@ -61,7 +53,7 @@ def train(plan: Plan) -> None:
     }
     clips = [example for name in settings.data.train for example in examples_of(*sets[name])]
     if members := settings.fusion.members:
-        model = fused({name: source_model(plan, name) for name in members}, members)
+        model = fused({name: earlier_model(plan, name) for name in members}, members)
         facts = {"labels": ["fusion"], "seconds": 0.0}
     else:
         model, facts = trained(plan, sets, clips)
@@ -76,29 +68,22 @@ def train(plan: Plan) -> None:
     write_text(plan.out / "config.yaml", yaml.safe_dump(asdict(settings), sort_keys=False))
 
 
-def source_model(plan: Plan, name: str) -> Model:
-    return Model.load(plan.target.with_name(name) / TRAINED, str(device_of(plan)))
-
-
 def trained(
     plan: Plan, sets: dict[str, tuple[DataDir, Dump]], clips: list[Example]
 ) -> tuple[Model, dict[str, Any]]:
     settings, device = plan.settings, device_of(plan)
     dev = examples_of(*sets[settings.data.dev]) if settings.data.dev else []
     data, dump = sets[settings.data.train[0]]
-    unlabelled = {clip.id for clip in clips if not clip.labels.level}
-    if (tagger := settings.pseudo_labels.tagger) and unlabelled:
-        given = tag_scores_in(read_table(plan.target.with_name(tagger) / UNLABELLED))
-        scores = dict(zip(given.names, given.values, strict=True))
-        clips = pseudo_labelled(clips, scores, data.classes, settings.pseudo_labels.thresholds)
-    added = sum(clip.id in unlabelled and clip.labels.level is not None for clip in clips)
+    levels, clips = [clip.labels.level for clip in clips], taught(plan, clips)
+    if added := sum(clip.labels.level != level for clip, level in zip(clips, levels, strict=True)):
+        logger.info("earlier models labelled %d clips", added)
     tags = [min(len(clip.labels.tags), 4) for clip in clips if clip.labels.tags is not None]
     facts: dict[str, Any] = {"pseudo_labelled": added, "clips_by_tags": [tags.count(n) for n in range(5)]}
 
     moments = reduce(Moments.merge, (sets[name][1].moments for name in settings.data.train), Moments())
     model, clips, dev = prepare(settings, data.classes, dump.grid, moments, clips, dev)
     if source := settings.training.start_from:
-        start_from(model, source_model(plan, source))
+        start_from(model, earlier_model(plan, source))
     model.network.to(device)
     weights = sum(parameter.numel() for parameter in model.network.parameters())
     logger.info(
