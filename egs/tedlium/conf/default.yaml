@@ -9,6 +9,7 @@ network:
   time_kernels: [3, 5, 5, 3]
   time_strides: [2, 1, 1, 1]
   layers: 0
+  cells: 96
   local_branch: false  # its loss suits sounds that most clips lack, and most clips have most phones
   output_bias: -4
 augmentation: {shift: false, addition: 0, filter_db: 0, gain_db: 0, stretch: 0.1, warp: 0.08}
@@ -27,9 +28,10 @@ models:
     training: {learning_rate: 3e-3}
   - name: counts
     data: {labels: counts}
-    network: {channels: [16, 32, 64], time_kernels: [3, 3, 3], time_strides: [3, 1, 1], layers: 1, cells: 96}
+    network: {channels: [16, 32, 64], time_kernels: [3, 3, 3], time_strides: [3, 1, 1], layers: 1, dropout: 0.3}
+    augmentation: {masks: 1, mask_bands: 6, mask_seconds: 0.04}
     loss: {count: 1, mil: 0}
-    training: {steps: 45000, learning_rate: 6e-3}
+    training: {steps: 55000, learning_rate: 6e-3}
   - name: noisy_or
     data: {labels: tags}
     network: {pooling: noisy_or}
@@ -37,4 +39,4 @@ models:
   - name: max
     data: {labels: tags}
     network: {pooling: max}
-    training: {start_from: noisy_or, steps: 8000, learning_rate: 2e-3}
+    training: {start_from: noisy_or, steps: 10000, learning_rate: 2e-3}
