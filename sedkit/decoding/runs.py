@@ -82,6 +82,8 @@ def activity_events(
     events: list[list[Event]] = [[] for _ in clips]
     for index, (label, rule) in enumerate(zip(classes, rules, strict=True)):
         column = timeline.column(index, rule.median_seconds)
+        if column.max() < rule.high:  # most classes, in most short files
+            continue
         runs = timeline.runs(column, rule.low, rule.gap_seconds)
         runs = runs[
             (runs.peaks(column) >= rule.high) & (timeline.times[runs.stops] > timeline.times[runs.starts])

@@ -44,7 +44,8 @@ class Background(Normaliser):
         lowest = sample.topk(int(rank.max()) + 1, dim=1, largest=False).values
         floor = lowest.gather(1, rank[:, None, None].expand(-1, 1, self.bands))
         above = [spectrum - floor, spectrum - floor.mean(2, keepdim=True)]
-        return 0.5 * torch.stack([*above, *planes[:, :, 1:].unbind(2)], dim=2)
+        # Planes last in memory, as the convolutions want them.
+        return torch.stack([*above, *planes[:, :, 1:].unbind(2)], dim=3).mul_(0.5).transpose(2, 3)
 
 
 class PerClip(Normaliser):

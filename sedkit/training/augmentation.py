@@ -58,7 +58,10 @@ def stretched(sample: Sample, factor: float) -> Sample:
     frames = max(round(len(sample.features) * factor), 1)
     if frames == len(sample.features):
         return sample
-    features = interpolate(sample.features.T[None], size=frames, mode="linear")[0].T.contiguous()
+    as_image = sample.features[None, :, None].permute(
+        0, 3, 1, 2
+    )  # bands as channels-last, so nothing is copied
+    features = interpolate(as_image, (frames, 1), mode="bilinear")[0, :, :, 0].T
     labels, scale = sample.labels, frames / len(sample.features)
     if labels.events is not None:
         labels = Labels.from_events(Event(e.onset * scale, e.offset * scale, e.label) for e in labels.events)
@@ -100,7 +103,7 @@ def added(sample: Sample, other: Sample, read: Collection[str]) -> Sample:
     if any(getattr(sample.labels, level) is not None and getattr(labels, level) is None for level in read):
         return sample
     long, short = sorted([sample.features, other.features], key=len, reverse=True)
-    features = torch.logaddexp(long[: len(short)], short)
+    features = long[: len(short)].exp().add_(short.exp()).log_()  # several times faster than logaddexp
     if len(short) < len(long):
         features = torch.cat([features, long[len(short) :]])
     return Sample(features, labels, sample.guessed or other.guessed)

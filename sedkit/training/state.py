@@ -24,7 +24,7 @@ def build_optimiser(network: Network, settings: TrainingSettings) -> torch.optim
     ]
     if settings.optimiser == "sgd":
         return torch.optim.SGD(groups, settings.learning_rate, settings.momentum, nesterov=True)
-    return torch.optim.AdamW(groups, settings.learning_rate, betas=(settings.momentum, 0.99), foreach=True)
+    return torch.optim.AdamW(groups, settings.learning_rate, betas=(settings.momentum, 0.99), fused=True)
 
 
 class TrainingState:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 from sedkit.cli import ENVIRONMENT
@@ -63,10 +64,15 @@ def new_trainer(config: str, files: list[Path], folder: Path) -> Trainer:
     return Trainer(model, settings, train, dev)
 
 
-def seconds_a_step(trainer: Trainer, steps: int) -> float:
-    """With reading, augmentation and the optimiser."""
-    batches = trainer.batches()
-    return best_seconds(lambda: [trainer.step(next(batches)) for _ in range(steps)]) / steps
+def seconds_a_step(steps: dict[Trainer, int]) -> list[float]:
+    """With reading, augmentation and the optimiser. Taking turns, both meet the same noise."""
+    streams = {trainer: trainer.batches() for trainer in steps}
+
+    def turn(trainer: Trainer) -> float:
+        batches = islice(streams[trainer], steps[trainer])
+        return best_seconds(lambda: [trainer.step(batch) for batch in batches], 1) / steps[trainer]
+
+    return np.median([[turn(trainer) for trainer in steps] for _ in range(8)][1:], axis=0).tolist()
 
 
 def peak_megabytes(*words: object) -> float:
@@ -125,7 +131,7 @@ def main() -> None:
         folder = Path(name)
         files = [write_audio(folder / f"{number}.wav", 10, number) for number in range(CLIPS)]
         ours, peer = (new_trainer(config, files, folder) for config in ("default", "cdur"))
-        peer_seconds, our_seconds = seconds_a_step(peer, 3), seconds_a_step(ours, 40)
+        peer_seconds, our_seconds = seconds_a_step({peer: 3, ours: 30})
         print_row("Training, a step of 16 clips of 10 s", "CDur", peer_seconds, our_seconds, 10)
         compare_detection(ours, peer, files, folder)
     compare_lengths()

@@ -23,10 +23,10 @@ class NetworkSettings:
     # One entry for each convolution of `crnn`.
     channels: Annotated[tuple[Count, ...], Field(min_length=1)] = (16, 32, 64, 64)
     time_kernels: tuple[Count, ...] = (3, 3, 3, 1)
-    time_strides: tuple[Count, ...] = (2, 1, 2, 1)
+    time_strides: tuple[Count, ...] = (2, 2, 1, 1)
     stack: Count = 1  # frames that `blstm` reads as one
     layers: Whole = 1  # recurrent ones
-    cells: Count = 64  # in each direction
+    cells: Count = 48  # in each direction
     cell: Literal["gru", "lstm"] = "gru"  # of `sn_r`
     forget_bias: float = 1.0
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
