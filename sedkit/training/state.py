@@ -70,6 +70,9 @@ class TrainingState:
         if self.teacher:
             self.teacher.network.load_state_dict(parts["teacher"])
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": dict(moments)})
+        # Files do not keep channels-last, and the fused optimiser takes a moment to lie as its weight does.
+        for weight, own in self.optimiser.state.items():
+            own.update({key: torch.empty_like(weight).copy_(own[key]) for key in own if key != "step"})
         self.progress, self.best_weights = Progress(**header), parts["best"]
         self.guesses = guesses_from_tensors(parts["guesses"], self.network.vocabulary)
         if (random := parts["random"].get(self.device.type)) is not None:
