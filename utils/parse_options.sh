@@ -13,7 +13,7 @@ usage: $0 [options]
   --tag NAME        write exp/NAME (default: the config's name)
   --set KEY=VALUE   change a setting, such as training.max_minutes=5; may be repeated
   --nj N            parallel jobs (default: the cores, up to 8)
-  --ngpu N          0 for the CPU, 1 to insist on a GPU (default: a GPU if there is one)
+  --ngpu N          GPUs to train on; 0 for the CPU (default: one, if there is one)
   --force true      redo the stages that are up to date too
 USAGE
 }

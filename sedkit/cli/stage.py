@@ -37,8 +37,6 @@ def run(args: argparse.Namespace) -> int:
     models = load_config(config, args.overrides)
     if not re.fullmatch(r"\w[\w .+=-]*", tag) or tag == "RESULTS.md":
         raise InputError(f"the tag '{tag}' cannot name a folder; give --tag letters, digits, _, . and -")
-    if args.ngpu and args.ngpu > 1:
-        raise InputError("--ngpu: training uses one GPU at most")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     nj = args.nj or min(cores, MOST_JOBS_BY_DEFAULT)
     workdir, corpus = (path and path.expanduser().resolve() for path in (args.workdir or recipe, args.corpus))

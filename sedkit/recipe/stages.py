@@ -139,8 +139,9 @@ def run_step(run: Run, step: Step, script: Sequence[str], options: Options, lock
     plan.out.mkdir(parents=True)
     plan.write()
     # Jobs inherit the locks, so one that outlives a killed run still keeps the next run out.
+    told = {"SEDKIT_NJ": str(nj), "SEDKIT_NGPU": str(options.ngpu or 0)}
     with subprocess.Popen(
-        [*script, str(work)], env=os.environ | {"SEDKIT_NJ": str(nj)}, pass_fds=[f.fileno() for f in locks]
+        [*script, str(work)], env=os.environ | told, pass_fds=[f.fileno() for f in locks]
     ) as job:
         follow(job, work / "log" / "train.log")
     if job.returncode:

@@ -27,7 +27,7 @@ def test_one_failed_job_fails_the_array_and_shows_its_log(shell, tmp_path):
         "--stge 1",
         "--tag --nj",
         "--tag ../x",
-        "--ngpu 9",
+        "--ngpu x",
     ],
 )
 def test_bad_options_exit_2_before_any_work(shell, tmp_path, words):
