@@ -9,14 +9,16 @@ from typing import Literal, NamedTuple
 from sedkit.core.events import Event
 from sedkit.core.labels import Labels
 from sedkit.core.scores import Scores
-from sedkit.core.settings.decoding import DecodingSettings, Rule
+from sedkit.core.settings.decoding import DecodingSettings, Measure, Rule
 from sedkit.core.settings.network import Output
 from sedkit.core.tokens import MIDDLE, timed_tokens
 from sedkit.core.vocabulary import Vocabulary
+from sedkit.decoding.aims import Aim
 from sedkit.decoding.beam import best_path, prefix_beam_search
 from sedkit.decoding.peaks import Peak, peak_events, with_blank
 from sedkit.decoding.runs import activity_events
 from sedkit.decoding.tuning import tuned_rules
+from sedkit.scoring.segments import SEGMENT
 from sedkit.scoring.tokens import score_tokens
 
 BLANK_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
@@ -54,6 +56,8 @@ class Decoder:
         vocabulary: Vocabulary,
         output: Output,
         collar: float,
+        tune_for: Measure = "event",
+        segment: float = SEGMENT,
     ) -> Decoder | None:
         """None if there is nothing to tune, or the labels say too little to tune it."""
         if self.rules:
@@ -62,7 +66,11 @@ class Decoder:
             if not any(references):
                 return None
             rules = tuned_rules(
-                [clips[row] for row in rows], references, vocabulary.classes, self.method, collar
+                [clips[row] for row in rows],
+                references,
+                vocabulary.classes,
+                self.method,
+                Aim(tune_for, collar, segment),
             )
             return replace(self, rules=rules)
         expected = {

@@ -6,6 +6,8 @@ from pydantic.dataclasses import dataclass
 
 from sedkit.core.settings.base import STRICT, Count, Fraction, Positive, Weight
 
+Measure = Literal["event", "segment", "segment_micro"]
+
 
 @dataclass(frozen=True, config=STRICT)
 class Rule:
@@ -25,6 +27,7 @@ class DecodingSettings:
     threshold: Fraction = 0.5  # of `threshold`, and of `best_path` over activity
     beam: Count = 16
     tune: bool = True
+    tune_for: Measure = "event"
 
 
 @dataclass(frozen=True, config=STRICT)

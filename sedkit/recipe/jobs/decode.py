@@ -67,7 +67,8 @@ def decode(plan: Plan) -> None:
         # The only labels that this stage uses.
         scores = [clip for shard in scores_by_shard(plan, dev, sets[dev], model) for clip in shard]
         labels = [clip.labels for clip in sets[dev].clips]
-        tuned = untuned.tuned(scores, labels, vocabulary, output, settings.scoring.collar)
+        aim = settings.scoring.collar, settings.decoding.tune_for, settings.scoring.segment
+        tuned = untuned.tuned(scores, labels, vocabulary, output, *aim)
     model = replace(model, description=replace(model.description, decoder=tuned or untuned))
     logger.info("  %s decoding, %s", untuned.method, f"tuned on {dev}" if tuned else "untuned")
 
