@@ -17,6 +17,10 @@ def is_audio_name(name: str) -> bool:
     return bool(_ENDS_AS_AUDIO.search(name))
 
 
+def without_extension(name: str) -> str:
+    return _ENDS_AS_AUDIO.sub("", name)
+
+
 class ClipNames:
     """Known names, to look up by other spellings."""
 
@@ -62,5 +66,5 @@ def match_names(
 
 def _endings(name: str) -> list[tuple[str, ...]]:
     """`a/b.wav` gives (a, b) and (b,). macOS decomposes accents in file names, hence the normal form."""
-    parts = tuple(_ENDS_AS_AUDIO.sub("", unicodedata.normalize("NFC", name)).replace("\\", "/").split("/"))
+    parts = tuple(without_extension(unicodedata.normalize("NFC", name)).replace("\\", "/").split("/"))
     return [parts[start:] for start in range(len(parts))]
