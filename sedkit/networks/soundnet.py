@@ -85,6 +85,12 @@ class SoundNet(nn.Module):
         return maps[0, :, :, 0].T
 
 
+def turned(maps: Tensor) -> Tensor:
+    """A column of frames as a row, or back, with channels last. CPU kernels are twice as fast along a row."""
+    batch, channels, height, width = maps.shape
+    return maps.permute(0, 2, 3, 1).reshape(batch, width, height, channels).contiguous().permute(0, 3, 1, 2)
+
+
 class Block(nn.Module):
     """A lower layer of the variants, on (batch, channels, frames, 1). n frames give ceil(n / stride)."""
 
@@ -96,9 +102,11 @@ class Block(nn.Module):
 
     def forward(self, maps: Tensor, counts: Tensor) -> Tensor:
         if self.convolution is None or self.norm is None:  # padding is 0, and nothing is below 0
-            return functional.max_pool2d(maps, (self.stride, 1), ceil_mode=True)
-        frames = -(-maps.shape[2] // 2)
-        return functional.relu(self.norm(self.convolution(maps)[:, :, :frames], subsampled(counts, 2)))
+            return turned(functional.max_pool2d(turned(maps), (1, self.stride), ceil_mode=True))
+        half = self.convolution.kernel_size[0] // 2
+        padded = functional.pad(turned(maps), (half, half - 1))
+        maps = functional.conv2d(padded, turned(self.convolution.weight), self.convolution.bias, (1, 2))
+        return functional.relu(self.norm(turned(maps), subsampled(counts, 2)), inplace=True)
 
 
 class Dense(nn.Linear):
