@@ -15,6 +15,7 @@ from sedkit.io.archives import Archive, ArchiveWriter, write_scp
 from sedkit.io.data_dir import DataDir, read_data_dir
 from sedkit.io.event_tables import format_events
 from sedkit.io.files import write_json, write_text
+from sedkit.io.frame_scores import DURATIONS, format_durations
 from sedkit.io.kaldi_tables import escaped
 from sedkit.io.tag_scores import format_tag_scores
 from sedkit.io.transcripts import format_trn
@@ -89,5 +90,6 @@ def write_outputs(folder: Path, data: DataDir, model: Model, scores: Iterable[li
     write_text(
         folder / "hyp.trn", format_trn({key: list(map(escaped, it.tokens)) for key, it in found.items()})
     )
+    write_text(folder / DURATIONS, format_durations({names[c.id]: c.duration or 0.0 for c in data.clips}))
     classes = model.description.vocabulary.classes
     write_text(folder / "tags.tsv", format_tag_scores([names[key] for key in found], classes, np.array(tags)))
