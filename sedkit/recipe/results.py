@@ -17,6 +17,8 @@ from sedkit.recipe.publishing import MODEL
 from sedkit.recipe.stamps import Stamp, stamp_path
 from sedkit.recipe.steps import Run
 from sedkit.reports.boxes import boxed_table
+from sedkit.reports.comparison import with_interval
+from sedkit.scoring.bootstrap import LEVEL
 
 logger = logging.getLogger(__name__)
 
@@ -24,11 +26,19 @@ MEASURES = {
     "Event F1": ("event", "macro_f1"),
     "Event micro F1": ("event", "micro_f1"),
     "Segment F1": ("segment", "macro_f1"),
+    "Segment micro F1": ("segment", "micro_f1"),
+    "PSDS1": ("psds1",),
+    "PSDS2": ("psds2",),
     "Tag mAP": ("tags", "map"),
     "Token error": ("error_rate",),
     "Frame accuracy": ("frame_accuracy",),
 }
+WITH_INTERVALS = ("Event F1", "Segment F1", "Segment micro F1")
 Row = dict[str, str]
+
+
+def looked_up(score: dict[str, Any], *keys: str) -> Any:
+    return reduce(lambda branch, key: (branch or {}).get(key), keys, score)
 
 
 def rows_of(experiment: Path, root: Path) -> Iterable[Row]:
@@ -44,8 +54,14 @@ def rows_of(experiment: Path, root: Path) -> Iterable[Row]:
         row |= {"Minutes": f"{training['seconds'] / 60:.1f}", "Set": Path(name).parent.name}
         row["Clips"] = "{covered}/{total}".format(**score["coverage"])
         for title, keys in MEASURES.items():
-            value: Any = reduce(lambda branch, key: (branch or {}).get(key), keys, score)
+            value = looked_up(score, *keys)
             row |= {} if value is None else {title: f"{100 * value:.1f}"}
+        for title in WITH_INTERVALS if "intervals" in score else ():
+            keys = MEASURES[title]
+            row[f"{title} interval"] = with_interval(
+                looked_up(score, *keys), looked_up(score, "intervals", *keys)
+            )
+            row[f"{title} untimed"] = with_interval(looked_up(score, "whole_clip", *keys), None)
         yield row
 
 
@@ -64,6 +80,13 @@ def tables_of(rows: Sequence[Row]) -> Iterable[Table]:
         header,
         [[row.get(key, "-") for key in header] for row in rows],
     )
+    if resampled := [row for row in rows if "Event F1 interval" in row]:
+        keys = [f"{title} {part}" for title in WITH_INTERVALS for part in ("interval", "untimed")]
+        yield (
+            f"With {LEVEL:.0%} intervals over clips; Untimed stretches each detection over its clip",
+            ["System", "Set", *(name for title in WITH_INTERVALS for name in (title, "Untimed"))],
+            [[row[key] for key in ("System", "Set", *keys)] for row in resampled],
+        )
     if spoken := [row for row in rows if "Token error" in row and "Event F1" not in row]:
         sets = list(dict.fromkeys(row["Set"] for row in spoken))
         rates = {(row["System"], row["Set"]): row["Token error"] for row in spoken}
