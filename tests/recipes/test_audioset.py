@@ -1,7 +1,11 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
 
+from sedkit import InputError
 from sedkit.io.data_dir import read_data_dir
 
 FILES = [
@@ -53,3 +57,14 @@ def test_dcase2017_has_times_for_dev_and_eval(prepared):
     assert len(train.classes) == 17 and tags(train)["Y2ceUOv8A3FE"] == {"Train horn", "Train"}
     assert (0.917, 2.029, "Train horn", 1.0) in dev.clips[0].labels.events
     assert (len(dev.clips) + len(dev.missing), len(test.clips) + len(test.missing)) == (488, 1103)
+
+
+def test_a_segment_list_from_a_spreadsheet_reads_the_same_or_names_the_line(tmp_path):
+    read = runpy.run_path(Path(__file__).parents[2] / "egs/audioset/local/prepare.py")["segment_tags"]
+    path, names = tmp_path / "list.csv", {"/m/0a": ["Dog"], "/t/dd1": ["Rain"]}
+    for row in ['--PJHxphWEs, 30.000, 40.000, "/m/0a,/t/dd1"', "--PJHxphWEs;30,0;40,0;/m/0a;/t/dd1;\n;;;"]:
+        path.write_text(f"# YTID, start_seconds\n{row}\n")
+        assert {key: it.tags for key, it in read(path, names).items()} == {"--PJHxphWEs": {"Dog", "Rain"}}
+    path.write_text("#NAME?,30,40,/m/0a\n")
+    with pytest.raises(InputError, match=":1: expected a YouTube id"):
+        read(path, names)

@@ -3,3 +3,4 @@ prepare: {classes: dcase2017}
 data: {skip_bad_clips: true}
 self_training: {rounds: 5}
 training: {steps: 20000, balance: batches}
+decoding: {tune_for: segment_micro}  # the task scores 1 s segments

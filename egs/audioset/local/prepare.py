@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,9 @@ from sedkit.io.label_tables import read_labels
 from sedkit.recipe.corpus import Corpus
 
 ID_LENGTH = 11
+VIDEO_ID = re.compile(r'[\s"]*([\w-]{11})[ "]*[,;\t]')
+CLASS_ID = re.compile(r"(?<!\w)/[a-z]/\w+")
+NO_SEGMENT = re.compile(r'"?# |[\s,;]*$')  # not `#NAME?`, which a spreadsheet makes of an id like -5Qr
 Lists = dict[str, dict[str, Labels]]  # by set and YouTube id
 
 
@@ -65,13 +69,15 @@ def video_ids(stem: str) -> Iterator[str]:
 
 def segment_tags(path: Path, names: Mapping[str, Iterable[str]]) -> dict[str, Labels]:
     """Rows of an id, two times and, last, class ids. `names` gives the tags that each stands for."""
-    tagged = cache(lambda mids: Labels.from_tags(tag for mid in mids.split(",") for tag in names[mid]))
+    tagged = cache(lambda mids: Labels.from_tags(tag for mid in mids for tag in names[mid]))
     labels = {}
-    for line, row in enumerate(csv.reader(read_text(path).split("\n"), skipinitialspace=True), 1):
-        if row and not row[0].startswith("#"):
-            if len(row) < 4 or len(row[0]) != ID_LENGTH or not names.keys() >= set(row[-1].split(",")):
-                raise InputError.at(path, line, "expected a YouTube id, a start, an end and known class ids")
-            labels[row[0]] = tagged(row[-1])
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if NO_SEGMENT.match(line):
+            continue
+        video, mids = VIDEO_ID.match(line), tuple(CLASS_ID.findall(line))
+        if not video or not mids or not names.keys() >= set(mids):
+            raise InputError.at(path, number, "expected a YouTube id, a start, an end and known class ids")
+        labels[video[1]] = tagged(mids)
     return labels
 
 
@@ -101,6 +107,8 @@ def mapped_classes(class_map: Path, ontology: Path) -> dict[str, set[str]]:
             if name not in ids:
                 raise InputError.at(class_map, number, f"the ontology has no '{name}'{suggestion(name, ids)}")
             named.setdefault(ids[name], set()).add(label.strip())
+    if not named:
+        raise InputError.at(class_map, None, "no line has the form `class: name; name`")
     mapped: dict[str, set[str]] = {}
     pending = list(named.items())
     for mid, labels in pending:
