@@ -143,8 +143,14 @@ class HuggingFaceSource(Source):
             )
         extractor = library.WhisperFeatureExtractor if self.whisper else library.Wav2Vec2FeatureExtractor
         self.extractor = extractor.from_dict(dict(about["extractor"]))
+        config.mask_time_prob = config.mask_feature_prob = 0.0  # or there is a random vector to mask with
         whole = library.AutoModel.from_config(config, trust_remote_code=False).float()
         self.network, self.rate = whole.encoder if self.whisper else whole, self.extractor.sampling_rate
+        if (layer := int(about["layer"])) < config.num_hidden_layers:  # later blocks would only take time
+            stack = self.network if self.whisper else self.network.encoder
+            del stack.layers[layer:]
+            if self.whisper or getattr(config, "do_stable_layer_norm", False):  # their norm comes last
+                stack.layer_norm = nn.Identity()
         self.hop, self.field = 1, 1
         for kernel, stride in (
             () if self.whisper else zip(config.conv_kernel, config.conv_stride, strict=True)
@@ -155,7 +161,7 @@ class HuggingFaceSource(Source):
         padded = np.pad(samples.cpu().numpy(), (0, max(self.field - len(samples), 0)))
         given = self.extractor(padded, sampling_rate=self.rate, return_tensors="pt")
         inputs = given["input_features" if self.whisper else "input_values"].to(samples.device)
-        values = self.network(inputs, output_hidden_states=True).hidden_states[int(self.about["layer"])][0]
+        values = self.network(inputs).last_hidden_state[0]
         if self.whisper:
             return Frames(values, 0.0, 2 * self.extractor.hop_length / self.rate)
         return Frames(values, self.field / 2 / self.rate, self.hop / self.rate)

@@ -5,11 +5,12 @@ import pytest
 import torch
 
 import sedkit
-from sedkit.core.settings.features import FeatureSettings
+from sedkit.core.settings.features import FeatureSettings, SourceSettings
 from sedkit.features.blur import blur_frames
 from sedkit.features.frontend import Frontend
 from sedkit.inference.detector import Detector
 from sedkit.inference.sources import Frames
+from sedkit.inference.sources import opened
 from sedkit.inference.transfer import TransferFrontend, on_grid
 from sedkit.networks.soundnet import RELEASED, VARIANTS, SoundNet
 
@@ -128,6 +129,28 @@ def test_a_layer_lies_on_the_grid_and_travels_in_the_model_file(new_model, tmp_p
     loaded = sedkit.load(tmp_path / "model", "cpu")
     assert np.array_equal(loaded.frontend(other, 16000), frontend(other, 16000))
     assert np.array_equal(loaded.scores((other, 16000)).values, Detector(model).scores((other, 16000)).values)
+
+
+@pytest.mark.parametrize("kind", ["whisper", "wav2vec2", "stable"])
+def test_a_hugging_face_layer_is_the_whole_models_hidden_state(tmp_path, kind):
+    library = pytest.importorskip("transformers")
+    if kind == "whisper":
+        sizes = {"encoder_layers": 2, "encoder_attention_heads": 1, "decoder_attention_heads": 1}
+        model = library.WhisperModel(library.WhisperConfig(d_model=8, encoder_ffn_dim=8, **sizes))
+        extractor, whole = library.WhisperFeatureExtractor(), model.encoder
+    else:
+        sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 1, "conv_dim": [8] * 7}
+        config = library.Wav2Vec2Config(do_stable_layer_norm=kind == "stable", **sizes)
+        model = whole = library.Wav2Vec2Model(config)
+        extractor = library.Wav2Vec2FeatureExtractor()
+    model.eval().save_pretrained(tmp_path), extractor.save_pretrained(tmp_path)
+    samples = torch.randn(8000, generator=torch.Generator().manual_seed(0))
+    given = extractor(samples.numpy(), sampling_rate=16000, return_tensors="pt")
+    with torch.no_grad():
+        states = whole(given[extractor.model_input_names[0]], output_hidden_states=True)
+        for layer, state in enumerate([*states.hidden_states[:-1], states.last_hidden_state]):
+            source = opened(SourceSettings(huggingface=str(tmp_path), layer=layer), tmp_path)
+            torch.testing.assert_close(source(samples).values, state[0])
 
 
 class Trap:
