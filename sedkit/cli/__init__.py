@@ -15,11 +15,17 @@ from collections.abc import Sequence
 from sedkit.core.errors import InputError
 
 COMMANDS = {
+    "new": "make a recipe for your own recordings, or copy a shipped one",
     "check": "check data directories: tables, labels, audio, and leaks between sets",
     "detect": "find sound events in audio with a trained model",
+    "plot": "draw a file's spectrogram with a model's scores and detections",
+    "export": "write a model, front end included, as ONNX",
     "score events": "event and segment F1 and error rate",
+    "score psds": "PSDS and intersection F1 of frame scores, over all thresholds",
     "score tags": "mean average precision and AUC of clip tags",
     "score tokens": "token or word error rate, as sclite counts it",
+    "compare": "bootstrap intervals, and a paired test between two systems",
+    "structure": "counts, durations and gaps of events, and each class's kind",
     "path": "print the folder of the recipes' shell scripts (called by path.sh)",
     "stage": "run or skip one stage of a recipe (called by run.sh)",
     "job": "do one piece of a stage (called by the scripts in utils/)",
