@@ -60,6 +60,8 @@ class Labels:
 
     def at_most(self, level: Level) -> Labels:
         """These labels with everything stronger than `level` forgotten."""
+        if self.level is None or LEVELS.index(self.level) >= LEVELS.index(level):
+            return self
         return Labels(**{kept: getattr(self, kept) for kept in LEVELS[LEVELS.index(level) :]})
 
     def joined(self, other: Labels) -> Labels:

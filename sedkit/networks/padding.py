@@ -1,5 +1,7 @@
 """Layers whose result does not depend on what pads a batch."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -7,6 +9,11 @@ from torch import Tensor, nn
 def frame_mask(counts: Tensor, frames: int) -> Tensor:
     """(batch, frames), true where a clip has a frame."""
     return torch.arange(frames, device=counts.device) < counts[:, None]
+
+
+def is_padded(counts: Tensor, frames: int) -> bool:
+    """An exported graph hears one clip, and cannot branch on its length."""
+    return not torch.compiler.is_compiling() and int(counts.min()) < frames
 
 
 def subsampled(counts: Tensor, stride: int) -> Tensor:
@@ -24,7 +31,7 @@ def reversed_in_time(frames: Tensor, counts: Tensor) -> Tensor:
 
 def without_padding(maps: Tensor, counts: Tensor) -> Tensor:
     """(batch, channels, frames, bands) with 0 in the padding, as a convolution sees past a clip's end."""
-    if int(counts.min()) == maps.shape[2]:
+    if not is_padded(counts, maps.shape[2]):
         return maps
     return torch.where(frame_mask(counts, maps.shape[2])[:, None, :, None], maps, 0.0)
 
@@ -35,6 +42,8 @@ class ZeroPadding(nn.Module):
 
 class MaskedBatchNorm(nn.BatchNorm2d):
     """Batch norm of (batch, channels, frames, bands) that leaves padding out, and sets it to 0."""
+
+    over_ranks: Callable[[Tensor], Tensor] | None = None  # sums over the processes that share a batch
 
     def forward(self, maps: Tensor, counts: Tensor) -> Tensor:  # type: ignore[override]
         batch, channels, frames, bands = maps.shape
@@ -47,6 +56,21 @@ class MaskedBatchNorm(nn.BatchNorm2d):
         return padded.view(batch, frames, bands, channels).permute(0, 3, 1, 2)
 
     def normalised(self, maps: Tensor) -> Tensor:
+        if self.training and self.over_ranks:
+            return self.normalised_over(maps.float(), self.over_ranks)
         if self.training and maps.numel() == self.num_features:  # one value has no variance
             return nn.functional.batch_norm(maps, self.running_mean, self.running_var, self.weight, self.bias)
         return super().forward(maps)
+
+    def normalised_over(self, maps: Tensor, summed: Callable[[Tensor], Tensor]) -> Tensor:
+        """torch's SyncBatchNorm runs only on GPUs. Sums of squares need double precision."""
+        assert self.running_mean is not None and self.running_var is not None and self.momentum
+        variance, mean = (moment.double() for moment in torch.var_mean(maps, (0, 2, 3), correction=0))
+        own = torch.stack([torch.ones_like(mean), mean, variance + mean.square()])
+        count, total, squares = summed(own * (maps.numel() // self.num_features))
+        mean, variance = (total / count).float(), (squares / count - (total / count).square()).float()
+        with torch.no_grad():
+            self.running_mean.lerp_(mean, self.momentum)
+            self.running_var.lerp_((variance * count / (count - 1)).float(), self.momentum)
+        scale = self.weight * (variance + self.eps).rsqrt()
+        return (maps - mean[:, None, None]) * scale[:, None, None] + self.bias[:, None, None]

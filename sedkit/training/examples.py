@@ -36,12 +36,28 @@ class Example:
     first: int = 0
     guessed: bool = False  # the times are the model's own
     keyframes: Keyframes | None = None
+    bag: bool = False  # too long for a batch, and its tags hold only for the whole
+    excerpts: tuple[int, ...] = ()  # of a bag's digest: where each starts. They share `frames` equally
 
     def channel(self, index: int = 0) -> NDArray[np.float32]:
-        return self.archive.rows(self.keys[index], self.first, self.first + self.frames)
+        key = self.keys[index]
+        if self.excerpts:
+            length = self.frames // len(self.excerpts)
+            return np.concatenate([self.archive.rows(key, at, at + length) for at in self.excerpts])
+        return self.archive.rows(key, self.first, self.first + self.frames)
+
+    def part(self, start: int, frames: int) -> Example:
+        """Up to `frames` of its frames, with no labels."""
+        frames = min(frames, self.frames - start)
+        duration = self.duration * frames / self.frames
+        return Example(
+            self.id, self.archive, self.keys, frames, duration, Labels(), self.group, self.first + start
+        )
 
     def channels(self) -> list[Iterator[NDArray[np.float32]]]:
         """Each channel as a stream of blocks."""
+        if self.excerpts:
+            return [map(self.channel, [index]) for index in range(len(self.keys))]
         return [self.archive.blocks(key, self.first, self.first + self.frames) for key in self.keys]
 
 

@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -13,9 +14,11 @@ from sedkit.core.settings.experiment import Settings
 from sedkit.inference.model import Model
 from sedkit.losses.objective import total_loss
 from sedkit.networks.network import Network
+from sedkit.training.bags import Bags
 from sedkit.training.balance import ClassWeights, oversampled
 from sedkit.training.batches import Batch, BatchMaker, BatchPlan, batches_from
 from sedkit.training.examples import Example
+from sedkit.training.ranks import Ranks
 from sedkit.training.schedule import Schedule
 from sedkit.training.self_training import guess_events, rounds_due, with_guesses
 from sedkit.training.state import TrainingState
@@ -34,7 +37,10 @@ class Trainer:
         self.model, self.settings, self.train, self.dev = model, settings, train, dev
         self.targets = TargetMaker.for_model(model, settings.loss)
         assert isinstance(model.network, Network)
-        self.state = TrainingState(model.network, settings)
+        self.ranks = Ranks()
+        self.network = self.ranks.wrapped(model.network)
+        self.bags = Bags(train, model, settings, self.ranks)
+        self.state = TrainingState(model.network, settings, self.bags)
         self.schedule = Schedule(settings.training, len(self.plan(self.examples())))
         possible = possible_measures(model, dev)
         self.select_by = selecting_measure(settings, possible, train)
@@ -46,7 +52,7 @@ class Trainer:
         """Those with labels, true or guessed. A mean teacher learns from the others too."""
         examples = [
             it
-            for it in with_guesses(self.train, self.state.guesses)
+            for it in with_guesses(self.bags.clips(), self.state.guesses)
             if it.labels.level or it.keyframes or self.state.teacher
         ]
         return oversampled(examples) if self.settings.training.balance == "batches" else examples
@@ -69,27 +75,37 @@ class Trainer:
             self.state.load(checkpoint)
             logger.info("resuming at step %d", self.state.progress.step)
         progress, batches = self.state.progress, self.batches()
-        began, saved = time.monotonic() - progress.seconds, progress.seconds
+        began, saved = self.ranks.by_first(time.monotonic) - progress.seconds, progress.seconds
         while not progress.history or (
             progress.history[-1]["done"] < 1 and not self.schedule.stalled(progress)
         ):
-            if (
-                due := rounds_due(self.settings.self_training, self.schedule.done(progress))
-            ) > progress.rounds:
-                self.model.network.eval()
-                self.state.guesses = guess_events(self.model, self.train)
-                # Tags cannot show what the new times bring, so models from before them do not compete.
-                progress.rounds, progress.best, batches = due, None, self.batches()
+            if self.relabel():
+                # Tags cannot show what the new labels bring, so models from before them do not compete.
+                progress.best, batches = None, self.batches()
             progress.losses.append(self.step(next(batches)))
-            progress.step, progress.seconds = progress.step + 1, time.monotonic() - began
+            progress.step += 1
+            progress.seconds = self.ranks.by_first(time.monotonic) - began
             validating = self.schedule.validation_due(progress)
             if validating or progress.seconds - saved > CHECKPOINT_SECONDS:
                 self.report(self.validate() if validating else {})
-                self.state.save(checkpoint)
+                self.ranks.by_first(partial(self.state.save, checkpoint))
                 saved = progress.seconds
         self.model.network.load_state_dict(self.state.best_weights)
         self.model.network.eval()
         logger.info("kept the model of step %d (select_by: %s)", progress.best_step, self.select_by)
+
+    def relabel(self) -> bool:
+        """Search the bags and guess times, if either is due."""
+        progress = self.state.progress
+        done = self.schedule.done(progress)
+        searched = self.bags.search(done, progress.step)
+        due = rounds_due(self.settings.self_training, done)
+        if due <= progress.rounds and not (searched and self.state.guesses):
+            return searched
+        self.model.network.eval()
+        self.state.guesses = self.ranks.spread(partial(guess_events, self.model), self.bags.clips())
+        progress.rounds = due
+        return True
 
     def step(self, batch: Batch) -> float:
         network, optimiser, training = self.model.network, self.state.optimiser, self.settings.training
@@ -97,14 +113,14 @@ class Trainer:
             network.train()
         for group in optimiser.param_groups:
             group["lr"] = self.schedule.learning_rate(self.state.progress)
+        self.ranks.seed_dropout(training.seed, self.state.progress.step)
         with torch.autocast("cuda", torch.float16, enabled=self.cuda):
-            outputs = network(batch.features, batch.counts)
+            outputs = self.ranks.outputs(self.network, batch.features, batch.counts)
         losses = [total_loss(outputs, it, self.targets.output, self.settings.loss) for it in batch.targets]
         if teacher := self.state.teacher:
             teacher.update(self.state.progress.step)
-            losses.append(
-                teacher.loss(outputs, batch.features, batch.counts, self.schedule.done(self.state.progress))
-            )
+            done = self.schedule.done(self.state.progress)
+            losses.append(teacher.loss(outputs, batch.features, batch.counts, done, self.ranks.outputs))
         loss = torch.stack(losses).sum()
         if not math.isfinite(value := loss.item()):
             step = self.state.progress.step + 1
@@ -123,7 +139,7 @@ class Trainer:
     def validate(self) -> dict[str, float]:
         progress = self.state.progress
         self.model.network.eval()
-        measures = validate(self.model, self.dev, self.targets, self.settings.scoring.collar)
+        measures = self.ranks.by_first(partial(validate, self.model, self.dev, self.targets, self.settings))
         error = as_error(self.watched, measures[self.watched])
         if progress.history:
             self.schedule.adapt(progress, as_error(self.watched, progress.history[-1][self.watched]), error)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -15,10 +16,17 @@ class MeanTeacher:
         self.student, self.settings = student, settings
         self.network = copy.deepcopy(student).requires_grad_(False).eval()
 
-    def loss(self, outputs: Outputs, features: Tensor, counts: Tensor, done: float) -> Tensor:
+    def loss(
+        self,
+        outputs: Outputs,
+        features: Tensor,
+        counts: Tensor,
+        done: float,
+        run: Callable[[Network, Tensor, Tensor], Outputs] = Network.__call__,
+    ) -> Tensor:
         """The squared distance of frame scores and tags. The student has dropout, and the teacher none."""
         with torch.no_grad():
-            taught = self.network(features, counts)
+            taught = run(self.network, features, counts)
         distance = self.student.probabilities(outputs) - self.network.probabilities(taught)
         loss = distance[outputs.mask].square().mean()
         if outputs.tags is not None:

@@ -9,6 +9,7 @@ import torch
 
 from sedkit.core.errors import InputError, listed
 from sedkit.core.grid import FrameGrid
+from sedkit.core.labels import Level
 from sedkit.core.settings.decoding import DecodingSettings
 from sedkit.core.settings.experiment import Settings
 from sedkit.core.vocabulary import Vocabulary
@@ -20,7 +21,8 @@ from sedkit.networks.backbones import Image
 from sedkit.networks.network import Network
 from sedkit.networks.normalisers import PerClip, Projection
 from sedkit.training.examples import Example, cut_at_silences, held_out
-from sedkit.training.targets import TargetMaker
+from sedkit.training.long_clips import bounded, piece_frames
+from sedkit.training.targets import TargetMaker, levels_read
 
 logger = logging.getLogger(__name__)
 
@@ -49,11 +51,13 @@ def prepare(
     elif not dev:
         train, dev = held_out(train, settings.data.held_out, settings.training.seed)
         logger.info("no dev labels: holding out %d training clips", len(dev))
-    train = [replace(example, labels=example.labels.at_most(settings.data.labels)) for example in train]
+    train = [forgetting(example, settings.data.labels) for example in train]
+    train = bounded(train, levels_read(settings.network.output, settings.loss), settings.training, grid)
     if longest := settings.training.cut_frames:
         train = [piece for example in train for piece in cut_at_silences(example, longest, grid)]
 
-    window = min(max(example.frames for example in train), grid.frames_in(LONGEST_WINDOW_SECONDS))
+    heard_at_once = max(piece_frames(settings.training, grid) if it.bag else it.frames for it in train)
+    window = min(heard_at_once, grid.frames_in(LONGEST_WINDOW_SECONDS))
     # Validation decodes by the defaults, so that training does not depend on the decoding settings.
     decoder = Decoder.untuned(DecodingSettings(), vocabulary, settings.network.output)
     dim = train[0].archive.shape(train[0].keys[0])[1]
@@ -66,6 +70,11 @@ def prepare(
     train = usable(train, TargetMaker.for_model(model, settings.loss), settings)
     fit_normaliser(model, train, moments)
     return model, train, dev
+
+
+def forgetting(example: Example, strongest: Level) -> Example:
+    labels = example.labels.at_most(strongest)
+    return example if labels is example.labels else replace(example, labels=labels)
 
 
 def usable(examples: list[Example], targets: TargetMaker, settings: Settings) -> list[Example]:

@@ -10,6 +10,7 @@ from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.training import TrainingSettings
 from sedkit.inference.model import load_tensors, save_tensors
 from sedkit.networks.network import Network
+from sedkit.training.bags import Bags
 from sedkit.training.mean_teacher import MeanTeacher
 from sedkit.training.schedule import Progress
 from sedkit.training.self_training import Guesses, guesses_as_tensors, guesses_from_tensors
@@ -28,7 +29,7 @@ def build_optimiser(network: Network, settings: TrainingSettings) -> torch.optim
 
 
 class TrainingState:
-    def __init__(self, network: Network, settings: Settings) -> None:
+    def __init__(self, network: Network, settings: Settings, bags: Bags) -> None:
         self.network, self.device = network, next(network.parameters()).device
         self.random = torch.cuda if self.device.type == "cuda" else torch  # draws the dropout
         self.optimiser = build_optimiser(network, settings.training)
@@ -36,6 +37,7 @@ class TrainingState:
         self.progress = Progress()
         self.best_weights: Tensors = {}
         self.guesses: Guesses = {}
+        self.bags = bags
 
     def keep_as_best(self) -> None:
         self.best_weights = {name: tensor.cpu().clone() for name, tensor in self.network.state_dict().items()}
@@ -51,6 +53,7 @@ class TrainingState:
                 f"{index}/{key}": value for index in moments for key, value in moments[index].items()
             },
             "guesses": guesses_as_tensors(self.guesses, self.network.vocabulary),
+            "bags": self.bags.tensors(),
             "random": {self.device.type: self.random.get_rng_state()},
         }
         tensors = {f"{part}/{name}": value for part in parts for name, value in parts[part].items()}
@@ -75,5 +78,6 @@ class TrainingState:
             own.update({key: torch.empty_like(weight).copy_(own[key]) for key in own if key != "step"})
         self.progress, self.best_weights = Progress(**header), parts["best"]
         self.guesses = guesses_from_tensors(parts["guesses"], self.network.vocabulary)
+        self.bags.restore(parts["bags"])
         if (random := parts["random"].get(self.device.type)) is not None:
             self.random.set_rng_state(random)

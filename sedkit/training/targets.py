@@ -24,6 +24,13 @@ def padded(rows: Sequence[np.ndarray]) -> torch.Tensor:
     return torch.nn.utils.rnn.pad_sequence([torch.from_numpy(row) for row in rows], batch_first=True)
 
 
+def levels_read(output: Output, loss: LossSettings) -> set[str]:
+    if output != "activity":
+        return {{"monophonic": "events", "tokens": "sequence", "tagger": "tags"}[output]}
+    weights = {"events": loss.frame, "sequence": loss.ctl, "counts": loss.count, "tags": loss.mil}
+    return {level for level, weight in weights.items() if weight}
+
+
 @dataclass(frozen=True)
 class TargetMaker:
     """`grid` is that of the network's output, whose frames are `stride` feature frames long."""
@@ -43,11 +50,7 @@ class TargetMaker:
         return math.ceil(feature_frames / self.stride)
 
     def levels_read(self) -> set[str]:
-        if self.output != "activity":
-            return {{"monophonic": "events", "tokens": "sequence", "tagger": "tags"}[self.output]}
-        loss = self.loss
-        weights = {"events": loss.frame, "sequence": loss.ctl, "counts": loss.count, "tags": loss.mil}
-        return {level for level, weight in weights.items() if weight}
+        return levels_read(self.output, self.loss)
 
     def tokens(self, labels: Labels, frames: int) -> tuple[list[int], NDArray[np.int64] | None]:
         """Token numbers and, under alignment hinting, the first and last frame that each may take."""

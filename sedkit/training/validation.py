@@ -1,6 +1,8 @@
 """Measuring a model on clips that it does not learn from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import torch
@@ -8,8 +10,10 @@ import torch
 from sedkit.core.errors import InputError
 from sedkit.core.scores import Scores
 from sedkit.core.settings.experiment import Settings
+from sedkit.decoding.decoder import Decoded
 from sedkit.inference.model import Model
 from sedkit.losses.objective import total_loss
+from sedkit.networks.network import Outputs
 from sedkit.scoring.detection import score_events
 from sedkit.scoring.frames import frame_accuracy
 from sedkit.scoring.tags import average_precision
@@ -18,6 +22,7 @@ from sedkit.training.batches import moved
 from sedkit.training.examples import Example
 from sedkit.training.targets import TargetMaker
 
+DECODED_AT_ONCE = 64  # clips
 NEEDS = {
     "frame_accuracy": "events",
     "event_f1": "events",
@@ -60,46 +65,65 @@ def as_error(measure: str, value: float) -> float:
 
 
 def validate(
-    model: Model, examples: Sequence[Example], targets: TargetMaker, collar: float
+    model: Model, examples: Sequence[Example], targets: TargetMaker, settings: Settings
 ) -> dict[str, float]:
-    """Every measure that the model and the labels allow."""
-    scores, loss, frames = [], 0.0, 0
+    """Every measure that the model and the labels allow. Frame scores are let go as it proceeds."""
     examples = sorted(examples, key=lambda example: example.frames)  # pads least
-    for example, outputs in zip(examples, model.outputs(it.channels() for it in examples), strict=True):
-        scores.append(model.scores(outputs, example.duration))
-        wanted = moved(
-            targets([example.labels], [False], [example.frames], torch.ones(1)), outputs[0].frames.device
-        )
-        with torch.inference_mode():
-            loss += float(total_loss(outputs[0], wanted, targets.output, targets.loss)) * len(
-                scores[-1].values
-            )
-        frames += len(scores[-1].values)
-    measures = [measure for measure in possible_measures(model, examples) if measure != "loss"]
-    return {"loss": loss / frames} | {
-        name: measured(name, model, examples, scores, collar) for name in measures
-    }
+    tally, loss, frames = Tally(model, examples, settings.scoring.collar), 0.0, 0
+    heard = zip(examples, model.outputs(it.channels() for it in examples), strict=True)
+    while True:
+        clips = []
+        for example, outputs in islice(heard, DECODED_AT_ONCE):
+            clips.append(model.scores(outputs, example.duration))
+            loss += loss_of(example, outputs[0], targets, settings) * len(clips[-1].values)
+            frames += len(clips[-1].values)
+        if not clips:
+            return {"loss": loss / frames} | {name: tally.measured(name) for name in tally.measures}
+        tally.add(clips)
 
 
-def measured(
-    measure: str, model: Model, examples: Sequence[Example], scores: list[Scores], collar: float
-) -> float:
-    vocabulary = model.description.vocabulary
-    rows = [row for row, it in enumerate(examples) if getattr(it.labels, NEEDS[measure]) is not None]
-    labels, scores = [examples[row].labels for row in rows], [scores[row] for row in rows]
-    if measure == "map":
-        truth = np.stack([vocabulary.tag_row(known) for known in labels]) > 0
-        precisions = average_precision(truth, np.array([clip.tags for clip in scores]))[truth.any(axis=0)]
-        return float(precisions.mean()) if len(precisions) else 0.0
-    events = [known.events or () for known in labels]
-    if measure == "frame_accuracy":
-        return frame_accuracy(scores, events, vocabulary)
-    names, decoded = [str(row) for row in rows], model.decode(scores)
-    if measure == "token_error":
-        reference = {name: known.scored_tokens for name, known in zip(names, labels, strict=True)}
-        hypothesis = {name: found.tokens for name, found in zip(names, decoded, strict=True)}
-        return score_tokens(reference, hypothesis, fold_case=False).error_rate
-    found_events = {name: found.events for name, found in zip(names, decoded, strict=True)}
-    return score_events(dict(zip(names, events, strict=True)), found_events, collar=collar).to_json()[
-        "event"
-    ]["macro_f1"]
+@torch.inference_mode()
+def loss_of(example: Example, outputs: Outputs, targets: TargetMaker, settings: Settings) -> float:
+    labels = example.labels
+    if example.frames > settings.training.batch_frames:  # a lattice grows as frames times tokens
+        labels = replace(labels, sequence=None, counts=None)
+    wanted = moved(targets([labels], [False], [example.frames], torch.ones(1)), outputs.frames.device)
+    return float(total_loss(outputs, wanted, targets.output, targets.loss))
+
+
+class Tally:
+    """What the measures need of each clip's scores, which come in the order of `examples`."""
+
+    def __init__(self, model: Model, examples: Sequence[Example], collar: float) -> None:
+        self.model, self.vocabulary, self.collar = model, model.description.vocabulary, collar
+        self.measures = [measure for measure in possible_measures(model, examples) if measure != "loss"]
+        self.labels = [example.labels for example in examples]
+        self.tags = np.empty((len(examples), len(self.vocabulary.classes)), np.float32)
+        self.decoded: list[Decoded] = []
+        self.clips, self.timed_frames, self.right_frames = 0, 0, 0.0
+
+    def add(self, clips: list[Scores]) -> None:
+        if "event_f1" in self.measures or "token_error" in self.measures:
+            self.decoded += self.model.decode(clips)
+        for row, clip in enumerate(clips, self.clips):
+            self.tags[row], events = clip.tags, self.labels[row].events
+            if "frame_accuracy" in self.measures and events is not None:
+                self.right_frames += frame_accuracy([clip], [events], self.vocabulary) * len(clip.values)
+                self.timed_frames += len(clip.values)
+        self.clips += len(clips)
+
+    def measured(self, measure: str) -> float:
+        labels = {row: it for row, it in enumerate(self.labels) if getattr(it, NEEDS[measure]) is not None}
+        if measure == "map":
+            truth = np.stack([self.vocabulary.tag_row(known) > 0 for known in labels.values()])
+            precisions = average_precision(truth, self.tags[list(labels)])[truth.any(axis=0)]
+            return float(precisions.mean()) if len(precisions) else 0.0
+        if measure == "frame_accuracy":
+            return self.right_frames / self.timed_frames
+        if measure == "token_error":
+            reference = {str(row): known.scored_tokens for row, known in labels.items()}
+            hypothesis = {str(row): self.decoded[row].tokens for row in labels}
+            return score_tokens(reference, hypothesis, fold_case=False).error_rate
+        events = {str(row): known.events or () for row, known in labels.items()}
+        found = {str(row): self.decoded[row].events for row in labels}
+        return score_events(events, found, collar=self.collar).to_json()["event"]["macro_f1"]

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 import yaml
 
+from sedkit.core.errors import InputError
 from sedkit.features.normalisation import Moments
 from sedkit.inference.fusing import fused
 from sedkit.inference.model import Model
@@ -25,8 +26,10 @@ from sedkit.recipe.stages import CHECKPOINT
 from sedkit.recipe.teachers import device_of, earlier_model, taught
 from sedkit.reports.curves import plot_curves
 from sedkit.training.examples import Example
+from sedkit.training.launching import is_launched, joined, launch
 from sedkit.training.loop import Trainer
 from sedkit.training.preparation import prepare, start_from
+from sedkit.training.ranks import Ranks
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +50,17 @@ def examples_of(data: DataDir, dump: Dump) -> list[Example]:
 
 
 def train(plan: Plan) -> None:
+    cuda, gpus = device_of(plan).type == "cuda", plan.ngpu or 0
+    if gpus > 1 and not is_launched() and not plan.settings.fusion.members:
+        if (found := torch.cuda.device_count()) < gpus:
+            raise InputError(f"--ngpu is {gpus}, but torch finds only {found}")
+        launch(gpus, ["sedkit", "job", "train", str(plan.work)])
+        return
+    with joined(cuda):
+        make_model(plan)
+
+
+def make_model(plan: Plan) -> None:
     settings = plan.settings
     sets = {
         name: (read_data_dir(plan.data(name)), Dump(plan.dump(name))) for name in settings.data.learned_from
@@ -57,6 +71,9 @@ def train(plan: Plan) -> None:
         facts = {"labels": ["fusion"], "seconds": 0.0}
     else:
         model, facts = trained(plan, sets, clips)
+        if Ranks().rank:
+            return
+        plot_curves(facts["history"], facts["kept_step"], plan.out / "curves.png")
         if settings.features.sources:  # the model file must run on audio by itself
             frontend = TransferFrontend.open(settings.features, plan.workdir, torch.device("cpu"))
             model = replace(model, sources=frontend.stored())
@@ -93,7 +110,6 @@ def trained(
     trainer.run(plan.work / CHECKPOINT)
 
     progress = trainer.state.progress
-    plot_curves(progress.history, progress.best_step, plan.out / "curves.png")
     facts["labels"] = list(dict.fromkeys(clip.labels.level or "unlabelled" for clip in clips))
     return model, facts | {
         "seconds": progress.seconds,
