@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from sedkit.core.clips import Clip, Segment
 from sedkit.core.errors import InputError
@@ -13,9 +14,11 @@ from sedkit.core.labels import Labels
 from sedkit.io.audio import is_command
 from sedkit.io.data_labels import LabelReader, class_name, write_labels
 from sedkit.io.files import locate, read_text, write_text
-from sedkit.io.kaldi_tables import Collecting, Line, escaped, read_lines, unescaped, write_table
+from sedkit.io.kaldi_tables import Line, escaped, read_lines, unescaped, write_table
 
 MOST_SHOWN = 20
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,21 @@ class DataDir:
     clips: Sequence[Clip]
     classes: Sequence[str]
     missing: Sequence[str] = ()
-    # The line that gave each thing, by table ("wav.scp", "segments", "utt2dur", "labels") and key.
-    lines: dict[str, dict[str, Line]] = field(default_factory=dict, compare=False, repr=False)
+    folder: Path | None = field(default=None, compare=False)  # if it was read from one
+    _lines: dict[str, dict[str, Line]] = field(default_factory=dict, compare=False, repr=False)
+
+    def line_of(self, table: str, key: str) -> Line | None:
+        """For a message. Tables are read again, as their lines would take more memory than the clips."""
+        if self.folder and table not in self._lines:
+            lines = list(read_lines(self.folder / table, [], unique=False))
+            self._lines[table] = {line.key: line for line in reversed(lines)}
+        return self._lines.get(table, {}).get(key)
 
     def names(self) -> dict[str, str]:
         """What tables call each clip: its audio's file name, or its id where that would not tell it apart."""
-        files = {c.id: Path(c.audio).name for c in self.clips if not c.segment and not is_command(c.audio)}
+        files = {
+            c.id: c.audio.rpartition("/")[2] for c in self.clips if not c.segment and not is_command(c.audio)
+        }
         uses = Counter(files.values())
         if len(uses) == len(self.clips):
             return files
@@ -46,12 +58,12 @@ def write_data_dir(folder: Path, data: DataDir) -> None:
     write_table(folder / "wav.scp", {clip.recording: clip.audio for clip in clips}.items())
     if segments := [(c.id, c.segment.recording, c.segment.start, c.segment.end) for c in clips if c.segment]:
         write_table(folder / "segments", segments)
-    write_table(folder / "utt2dur", [(clip.id, clip.duration) for clip in clips if clip.duration is not None])
+    write_table(folder / "utt2dur", ((clip.id, clip.duration) for clip in clips if clip.duration is not None))
     speakers = defaultdict(list)
     for clip in clips:
         speakers[escaped(clip.speaker) if clip.speaker else clip.id].append(clip.id)  # as Kaldi has it
-    write_table(folder / "utt2spk", [(clip, speaker) for speaker in speakers for clip in speakers[speaker]])
-    write_table(folder / "spk2utt", [(speaker, *sorted(ids)) for speaker, ids in speakers.items()])
+    write_table(folder / "utt2spk", ((clip, speaker) for speaker in speakers for clip in speakers[speaker]))
+    write_table(folder / "spk2utt", ((speaker, *sorted(ids)) for speaker, ids in speakers.items()))
     write_text(folder / "classes", "".join(f"{escaped(label)}\n" for label in data.classes))
     if data.missing:
         write_table(folder / "missing", [[escaped(name)] for name in data.missing])
@@ -78,40 +90,55 @@ def scan_data_dir(folder: Path, problems: list[InputError]) -> DataDir:
     """What can be read. What cannot goes to `problems`."""
     if not (folder / "wav.scp").is_file():
         raise InputError.at(folder, None, "this is not a data directory: it has no wav.scp")
-    recordings = {line.key: line for line in read_lines(folder / "wav.scp", problems)}
-    problems += [line.error("expected `id path`") for line in recordings.values() if not line.rest]
-    cut = {line.key: line for line in read_lines(folder / "segments", problems)}
-    ids = cut if (folder / "segments").exists() else recordings
+    sources = {line.key: source_on(line, problems) for line in read_lines(folder / "wav.scp", problems)}
+    faulty: set[str] = set()
+
+    def values(table: str, parse: Callable[[Line], Value], known: Collection[str] | None) -> dict[str, Value]:
+        """By clip. What is None goes without saying."""
+        found = {}
+        for line in read_lines(folder / table, problems, known):
+            try:
+                if (value := parse(line)) is not None:
+                    found[line.key] = value
+            except InputError as error:
+                problems.append(error)
+                faulty.add(line.key)
+        return found
+
+    segments = values("segments", lambda line: segment_on(line, sources), None)
+    ids: Collection[str] = segments.keys() | faulty if (folder / "segments").exists() else sources
     if not ids:
         problems.append(InputError.at(folder, None, "this data directory lists no clips"))
     listed = read_text(folder / "classes").split("\n") if (folder / "classes").exists() else None
     classes = listed and list(dict.fromkeys(class_name(name.strip()) for name in listed if name.strip()))
     labels = LabelReader(folder, ids, classes, problems).read()
-    durations = {line.key: line for line in read_lines(folder / "utt2dur", problems, ids)}
-    speakers = {line.key: line for line in read_lines(folder / "utt2spk", problems, ids)}
+    durations = values("utt2dur", lambda line: line.seconds(*line.fields("seconds")), ids)
+    speakers = values("utt2spk", speaker_on, ids)
 
-    clips = []
+    clips, unlabelled = [], Labels()
     for key in sorted(ids):
-        with Collecting(problems):
-            segment = segment_on(cut[key], recordings) if cut else None
-            audio = recordings[segment.recording if segment else key].rest
-            duration = durations[key].seconds(*durations[key].fields("seconds")) if key in durations else None
-            speaker = speakers[key].fields("speaker")[0] if key in speakers else key
-            known = labels[key][0] if key in labels else Labels()
-            source = audio if is_command(audio) else str(locate(folder / "wav.scp", audio))
-            if audio:
-                clips.append(
-                    Clip(
-                        key, source, known, segment, None if speaker == key else unescaped(speaker), duration
-                    )
-                )
+        segment = segments.get(key)
+        if key not in faulty and (source := sources[segment.recording if segment else key]):
+            known = labels.get(key, unlabelled)
+            clips.append(Clip(key, source, known, segment, speakers.get(key), durations.get(key)))
     missing = [unescaped(line.key) for line in read_lines(folder / "missing", problems)]
-    label_lines = {key: line for key, (_, line) in labels.items()}
-    lines = {"wav.scp": recordings, "segments": cut, "utt2dur": durations, "labels": label_lines}
-    return DataDir(clips, classes or classes_of(clips), missing, lines)
+    return DataDir(clips, classes or classes_of(clips), missing, folder)
 
 
-def segment_on(line: Line, recordings: dict[str, Line]) -> Segment:
+def source_on(line: Line, problems: list[InputError]) -> str:
+    if not line.rest:
+        problems.append(line.error("expected `id path`"))
+    # Paths are slow to make, and an absolute one needs no looking for.
+    as_written = not line.rest or line.rest.startswith("/") or is_command(line.rest)
+    return line.rest if as_written else str(locate(line.path, line.rest))
+
+
+def speaker_on(line: Line) -> str | None:
+    (speaker,) = line.fields("speaker")
+    return None if speaker == line.key else unescaped(speaker)
+
+
+def segment_on(line: Line, recordings: Collection[str]) -> Segment:
     recording, start, end = line.fields("recording start end")
     if recording not in recordings:
         raise line.error(f"the recording '{recording}' is not in wav.scp")

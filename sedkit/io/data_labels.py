@@ -1,5 +1,6 @@
 """The label tables of a data directory: `events`, `text`, `counts` and `tags`."""
 
+import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -47,11 +48,12 @@ class LabelReader:
     ) -> None:
         self.folder, self.ids, self.problems = folder, ids, problems
         self.classes = None if classes is None else set(classes)
+        self.tag_lists: dict[str, Labels] = {}  # clips share them, to save memory
 
-    def read(self) -> dict[str, tuple[Labels, Line]]:
-        """Each labelled clip's strongest level and its first line. Weaker ones that are given must agree."""
+    def read(self) -> dict[str, Labels]:
+        """Each labelled clip's strongest level. Weaker ones that are given must agree."""
         parsers: list[Callable[[list[Line]], Labels]] = [self.events, self.sequence, self.counts, self.tags]
-        found: dict[str, tuple[Labels, Line]] = {}
+        found: dict[str, Labels] = {}
         for level, parse in zip(LEVELS, parsers, strict=True):
             lines: dict[str, list[Line]] = {}
             for line in read_lines(self.folder / FILES[level], self.problems, self.ids, level == "sequence"):
@@ -59,13 +61,14 @@ class LabelReader:
             for clip, own in lines.items():
                 with Collecting(self.problems):
                     labels = parse([line for line in own if line.rest])
-                    stronger, source = found.setdefault(clip, (labels, own[0]))
+                    stronger = found.setdefault(clip, labels)
                     if getattr(stronger, level) != getattr(labels, level):
-                        raise own[0].error(f"this disagrees with {source.path}:{source.number}")
+                        source = self.folder / FILES[stronger.level or level]
+                        raise own[0].error(f"this disagrees with the clip's labels in {source}")
         return found
 
     def known(self, line: Line, field: str) -> str:
-        label = class_name(field)
+        label = sys.intern(class_name(field))
         if self.classes is None and "," in label:
             raise line.error(
                 "separate fields with spaces; if a class's name has a comma, list it in `classes`"
@@ -105,4 +108,8 @@ class LabelReader:
         return Labels.from_counts(counts)
 
     def tags(self, lines: list[Line]) -> Labels:
-        return Labels.from_tags(self.known(line, field) for line in lines for field in line.rest.split())
+        text = " ".join(line.rest for line in lines)
+        if text not in self.tag_lists:
+            tags = (self.known(line, field) for line in lines for field in line.rest.split())
+            self.tag_lists[text] = Labels.from_tags(tags)
+        return self.tag_lists[text]

@@ -2,10 +2,12 @@
 
 import logging
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -19,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 SLACK_SECONDS = 0.5  # what Kaldi forgives a segment for running past its recording
 DURATION_SLACK_SECONDS = 0.05
+TOUCHING_SECONDS = 1e-6  # segments that overlap by less only touch
+QUEUED = 4096  # files: each takes 2 kB while it waits for a thread
 ROLES = {"train": 0, "valid": 1, "dev": 2, "test": 3, "eval": 3}  # the lower gives up a clip that leaks
 
 
@@ -26,6 +30,13 @@ class Fault(NamedTuple):
     set: str
     clip: str
     error: InputError
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+    set: str
+    clip: Clip
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,8 @@ def check_sets(sets: Mapping[str, DataDir], allow_commands: bool, threads: int) 
 
     sources = list(dict.fromkeys(clip.audio for data in sets.values() for clip in data.clips))
     with ThreadPoolExecutor(threads) as pool:
-        results = tqdm(pool.map(inspect, sources), "decoding audio", len(sources), leave=False, disable=None)
+        turns = (pool.map(inspect, sources[at : at + QUEUED]) for at in range(0, len(sources), QUEUED))
+        results = tqdm(chain.from_iterable(turns), "decoding audio", len(sources), leave=False, disable=None)
         found = dict(zip(sources, list(results), strict=True))
     audio = {source: info for source, info in found.items() if isinstance(info, AudioInfo)}
     sound, faults = {}, []
@@ -66,7 +78,7 @@ def check_sets(sets: Mapping[str, DataDir], allow_commands: bool, threads: int) 
 
 def blame(data: DataDir, table: str, clip: Clip, cause: str) -> InputError:
     """An error at the clip's line of a table, if the set was read from tables."""
-    line = data.lines.get(table, {}).get(clip.recording if table == "wav.scp" else clip.id)
+    line = data.line_of(table, clip.recording if table == "wav.scp" else clip.id)
     if line:
         return line.error(cause)
     return InputError(cause if clip.audio in cause else f"{clip.id if clip.segment else clip.audio}: {cause}")
@@ -86,7 +98,7 @@ def measured(clip: Clip, info: AudioInfo | InputError, data: DataDir) -> Clip:
         raise blame(data, "utt2dur", clip, f"the audio lasts {duration:g} s, not {clip.duration:g} s")
     if late := [event for event in clip.labels.events or () if event.onset > duration + SLACK_SECONDS]:
         cause = f"{late[0].label} starts at {late[0].onset:g} s, but the clip lasts {duration:g} s"
-        raise blame(data, "labels", clip, cause)
+        raise blame(data, "events", clip, cause)
     return replace(clip, duration=duration)
 
 
@@ -111,26 +123,37 @@ def family(name: str) -> str:
 
 def leaks(sets: Mapping[str, DataDir], audio: Mapping[str, AudioInfo]) -> Iterator[Fault]:
     """Clips that share decoded audio with a set of another family. Training sets take the blame, then dev."""
-    spans = defaultdict(list)
-    for name, data in sets.items():
-        for clip in data.clips:
-            if not audio[clip.audio].silent:
+    families = sorted(dict.fromkeys(map(family, sets)), key=lambda role: -ROLES.get(role, 3))
+    taken: dict[str, list[Span]] = defaultdict(list)  # by digest; starts and ends both rise
+
+    def spans(role: str) -> Iterator[tuple[str, Span]]:
+        for name in (name for name in sets if family(name) == role):
+            for clip in (clip for clip in sets[name].clips if not audio[clip.audio].silent):
                 start = clip.segment.start if clip.segment else 0.0
-                spans[audio[clip.audio].digest].append((start, start + (clip.duration or 0), name, clip))
-    blamed = set()
-    for uses in spans.values():
-        sounding: list[tuple[float, str, Clip]] = []
-        for start, end, name, clip in sorted(uses, key=lambda use: use[:2]):
-            sounding = [use for use in sounding if use[0] > start + 1e-6]
-            for _, other_name, other in sounding:
-                if family(other_name) != family(name):
-                    pair = [(name, clip), (other_name, other)]
-                    (loser, lost), (keeper, kept) = sorted(pair, key=lambda it: ROLES.get(family(it[0]), 3))
-                    if (loser, lost.id) not in blamed:
-                        blamed.add((loser, lost.id))
-                        cause = f"a leak: '{lost.id}' of {loser} has the audio of '{kept.id}' of {keeper}"
-                        yield Fault(loser, lost.id, blame(sets[loser], "wav.scp", lost, cause))
-            sounding.append((end, name, clip))
+                yield audio[clip.audio].digest, Span(start, start + (clip.duration or 0), name, clip)
+
+    for role in families:
+        for digest, span in spans(role):
+            others = taken.get(digest, [])
+            before = bisect_left(others, span.end - TOUCHING_SECONDS, key=lambda other: other.start)
+            if before and (kept := others[before - 1]).end > span.start + TOUCHING_SECONDS:
+                cause = f"'{span.clip.id}' of {span.set} has the audio of '{kept.clip.id}' of {kept.set}"
+                yield Fault(
+                    span.set, span.clip.id, blame(sets[span.set], "wav.scp", span.clip, f"a leak: {cause}")
+                )
+        if role != families[-1]:  # the last is the largest, and nothing gives way to it
+            for digest, span in spans(role):
+                taken[digest].append(span)
+            taken.update({digest: list(outermost(own)) for digest, own in taken.items()})
+
+
+def outermost(spans: list[Span]) -> Iterator[Span]:
+    """In order, without those that lie inside an earlier one."""
+    reach = 0.0
+    for span in sorted(spans, key=lambda span: span.start):
+        if span.end > reach:
+            reach = span.end
+            yield span
 
 
 def summary(name: str, data: DataDir) -> str:

@@ -80,23 +80,30 @@ def prepare(plan: Plan) -> None:
         write_data_dir(plan.out / name, data)
         read_data_dir(plan.out / name)  # holds the recipe's labels to the rules of the format
         logger.info("  %s", summary(name, data))
-        clips = sorted(data.clips, key=lambda clip: clip.id)
-        sounds = [(clip.id, checked.audio[clip.audio].digest, clip.segment) for clip in clips]
-        labels = [
-            (clip.id, clip.speaker, clip.labels.level, clip.labels.level and label_rows(clip))
-            for clip in clips
-        ]
-        provides[f"the audio of {name}"] = value_digest(sounds)
-        provides[f"the labels of {name}"] = value_digest([labels, classes, data.names(), data.missing])
+        provides[f"the audio of {name}"] = audio_digest(data, checked)
+        provides[f"the labels of {name}"] = labels_digest(data)
         provides[f"the features of {name}"] = write_features(corpus.features, data, plan.out / name)
     for name, content in corpus.files.items():
         (plan.out / name).parent.mkdir(parents=True, exist_ok=True)
         (plan.out / name).write_bytes(content)
-    read = {Path(clip.audio) for data in sets.values() for clip in data.clips if not is_command(clip.audio)}
+    sources = (clip.audio for data in sets.values() for clip in data.clips if not is_command(clip.audio))
+    inside = f"{plan.corpus}/"
+    read = {Path(source) for source in sources if not source.startswith(inside)}
     if corpus.features:
         read |= {corpus.features, *(ark for ark, _ in read_scp(corpus.features).values())}
     outside = sorted(path for path in read if not path.is_relative_to(plan.corpus))
     plan.declare(provides, {str(path): size_and_time(path) for path in outside})
+
+
+def audio_digest(data: DataDir, checked: Checked) -> str:
+    clips = sorted(data.clips, key=lambda clip: clip.id)
+    return value_digest([(clip.id, checked.audio[clip.audio].digest, clip.segment) for clip in clips])
+
+
+def labels_digest(data: DataDir) -> str:
+    clips = sorted(data.clips, key=lambda clip: clip.id)
+    labels = [(it.id, it.speaker, it.labels.level, it.labels.level and label_rows(it)) for it in clips]
+    return value_digest([labels, data.classes, data.names(), data.missing])
 
 
 def without_faults(checked: Checked) -> dict[str, DataDir]:
