@@ -9,7 +9,7 @@ from torch.nn import functional
 from sedkit.core.errors import InputError, suggestion
 from sedkit.core.settings.network import NetworkSettings
 from sedkit.networks.encoders import Encoded, Encoder, as_maps
-from sedkit.networks.padding import subsampled
+from sedkit.networks.padding import is_padded, subsampled
 from sedkit.networks.recurrent import Bidirectional
 
 PROBE_FRAMES = 64
@@ -86,15 +86,22 @@ class Image(Encoder):
     def take_pretrained(self, settings: NetworkSettings, planes: int) -> None:
         self.backbone.load_state_dict(timm_model(settings.backbone, planes, pretrained=True).state_dict())
 
-    def forward(self, planes: Tensor, counts: Tensor) -> Encoded:
-        # timm's layers know nothing of padding, so clips of each length go through by themselves.
+    def unpadded(self, planes: Tensor) -> Tensor:
+        maps = self.backbone.forward_features(as_maps(planes))
+        return self.squeeze(maps.transpose(2, 3).flatten(1, 2)) if self.recurrent else maps.mean(3)
+
+    def by_length(self, planes: Tensor, counts: Tensor) -> Tensor:
+        """timm's layers know nothing of padding, so clips of each length go through by themselves."""
         frames, parts, order = -(-planes.shape[1] // self.stride), [], []
         for count in counts.unique().tolist():
             order.append((counts == count).nonzero()[:, 0])
-            maps = self.backbone.forward_features(as_maps(planes[order[-1], :count]))
-            local = self.squeeze(maps.transpose(2, 3).flatten(1, 2)) if self.recurrent else maps.mean(3)
+            local = self.unpadded(planes[order[-1], :count])
             parts.append(functional.pad(local, (0, frames - local.shape[2])))
-        local = torch.cat(parts)[torch.cat(order).argsort()].transpose(1, 2)
+        return torch.cat(parts)[torch.cat(order).argsort()]
+
+    def forward(self, planes: Tensor, counts: Tensor) -> Encoded:
+        padded = is_padded(counts, planes.shape[1])
+        local = (self.by_length(planes, counts) if padded else self.unpadded(planes)).transpose(1, 2)
         if not self.recurrent:
             return Encoded(local, self.dropout(local))
         counts = subsampled(counts, self.stride)

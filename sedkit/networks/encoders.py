@@ -109,7 +109,8 @@ class Cdur(Encoder):
     @staticmethod
     def pooled(maps: Tensor, counts: Tensor, frames: int, bands: int) -> Tensor:
         maps = without_padding(maps, counts)
-        if any(spare := (0, -maps.shape[3] % bands, 0, -maps.shape[2] % frames)):
+        spare = (0, -maps.shape[3] % bands, 0, -maps.shape[2] % frames)
+        if torch.compiler.is_exporting() or any(spare):
             maps = functional.pad(maps, spare)
         # Fourth powers overflow half precision.
         return functional.lp_pool2d(maps if maps.itemsize > 2 else maps.float(), 4, (frames, bands))

@@ -13,7 +13,7 @@ from sedkit.core.vocabulary import Vocabulary
 from sedkit.networks.backbones import Image
 from sedkit.networks.encoders import Blstm, Cdur, Crnn
 from sedkit.networks.normalisers import build_normaliser
-from sedkit.networks.padding import frame_mask, subsampled
+from sedkit.networks.padding import frame_mask, is_padded, subsampled
 from sedkit.networks.pooling import Pooling
 from sedkit.networks.soundnet import Variant
 
@@ -69,7 +69,7 @@ class Network(nn.Module):
         """`features` is (batch, frames, dim), and `counts` gives each clip's real frames."""
         with torch.autocast(features.device.type, enabled=False):
             planes = self.normaliser(features, counts)
-        if int(counts.min()) < features.shape[1]:
+        if is_padded(counts, features.shape[1]):
             planes = planes.masked_fill(~frame_mask(counts, features.shape[1])[..., None, None], 0.0)
         encoded = self.encoder(planes, counts)
         outputs = Outputs(self.head(encoded.context).float(), subsampled(counts, self.stride))

@@ -41,7 +41,8 @@ class Background(Normaliser):
         spectrum = torch.maximum(planes[:, :, 0], peak[:, None, None] - self.RANGE)
         sample = spectrum[:, :: self.EVERY].masked_fill(padding[:, :: self.EVERY, None], torch.inf)
         rank = ((subsampled(counts, self.EVERY) - 1) * self.PERCENTILE).long()
-        lowest = sample.topk(int(rank.max()) + 1, dim=1, largest=False).values
+        needed = sample.shape[1] if torch.compiler.is_exporting() else int(rank.max()) + 1
+        lowest = sample.topk(needed, dim=1, largest=False).values
         floor = lowest.gather(1, rank[:, None, None].expand(-1, 1, self.bands))
         above = [spectrum - floor, spectrum - floor.mean(2, keepdim=True)]
         # Planes last in memory, as the convolutions want them.

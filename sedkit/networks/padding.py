@@ -13,7 +13,7 @@ def frame_mask(counts: Tensor, frames: int) -> Tensor:
 
 def is_padded(counts: Tensor, frames: int) -> bool:
     """An exported graph hears one clip, and cannot branch on its length."""
-    return not torch.compiler.is_compiling() and int(counts.min()) < frames
+    return not torch.compiler.is_exporting() and int(counts.min()) < frames
 
 
 def subsampled(counts: Tensor, stride: int) -> Tensor:
