@@ -1,21 +1,30 @@
 """`sedkit detect`"""
 
+from __future__ import annotations
+
 import argparse
-import json
+import errno
+import gc
 import logging
 import sys
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from sedkit.core.errors import InputError
-from sedkit.core.events import Event
-from sedkit.io.audio import AUDIO_SUFFIXES, find_audio
-from sedkit.io.event_tables import format_events
-from sedkit.io.files import replacing
+from sedkit.inference.file_groups import Detection, Journal
+from sedkit.io.audio import AUDIO_SUFFIXES
+from sedkit.io.event_formats import FORMATS, EventFormat, Recording
+from sedkit.io.files import file_digest, replacing
+from sedkit.io.output_names import label_paths, named_audio
+
+if TYPE_CHECKING:
+    from sedkit.inference.detector import Detector
 
 logger = logging.getLogger(__name__)
 
@@ -23,59 +32,136 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", type=Path, help="a model.safetensors from a recipe")
     parser.add_argument("inputs", metavar="AUDIO_OR_FOLDER", nargs="+", type=Path)
-    parser.add_argument("-o", "--output", metavar="OUT", type=Path, help="default: standard output")
-    parser.add_argument("--format", choices=["tsv", "json"], default="tsv")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="a file, or a folder/ with a file for each recording; a stopped run then resumes "
+        "(default: standard output)",
+    )
+    parser.add_argument("--format", choices=FORMATS, default="tsv", help="default: tsv")
+    parser.add_argument("--nj", metavar="N", type=int, help="jobs (default: one a core, up to 8)")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA when there is one)")
 
 
 def run(args: argparse.Namespace) -> int:
-    files = named_files(args.inputs)
-    if args.output and (
-        args.output.suffix.lower() in (*AUDIO_SUFFIXES, ".safetensors") or args.output.is_dir()
-    ):
-        raise InputError.at(args.output, None, "-o takes the name of a table to write, such as events.tsv")
-    from sedkit.inference.detector import Detector  # torch is slow to import, and --help needs none
+    if args.nj is not None and args.nj < 1:
+        raise InputError("--nj must be 1 or more")
+    names, form = named_audio(args.inputs), FORMATS[args.format]
+    paths, output = list(names), Path(args.output) if args.output else None
+    targets = label_paths(paths, output, form.suffix) if writes_a_folder(args) and output else {}
+    detector, failures = load(args.model, args.device), []
 
-    detector = Detector.load(args.model, args.device)
-    failures: list[str] = []
-
-    def results() -> Iterator[tuple[str, list[Event]]]:
-        for name, path in tqdm(files.items(), unit="file", leave=False, disable=None):
-            try:
-                yield name, detector.detect(path)
-            except InputError as error:
-                failures.append(str(error) if str(path) in str(error) else f"{path}: {error}")
-        if len(failures) == len(files):  # leaves an earlier output as it was
-            raise InputError("\n  ".join(failures))
+    def recordings(detections: Iterable[Detection]) -> Iterator[Recording]:
+        for path, events, duration, rate, error in detections:
+            if events is None:
+                failures.append(str(error))
+            else:
+                yield Recording(names[path], path, duration, rate, events)
 
     with ExitStack() as stack:
-        stream = sys.stdout
-        if args.output:
-            stream = stack.enter_context(
-                stack.enter_context(replacing(args.output)).open("w", encoding="utf-8")
-            )
-        for index, (name, events) in enumerate(results()):
-            if args.format == "tsv":
-                stream.write(format_events({name: events}, header=not index))
-            else:
-                rows = [event._asdict() for event in events]
-                stream.write(f"{',' if index else '{'}\n{json.dumps(name)}: {json.dumps(rows)}")
-        stream.write("\n}\n" if args.format == "json" else "")
+        journal = None
+        if output:
+            place = output / ".journal" if targets else output.with_name(f".{output.name}.journal")
+            journal = stack.enter_context(journal_at(place, args.model, detector))
+        detections = with_progress(detector, paths, args.nj, journal)
+        if journal:  # all goes there first, so that a kill leaves nothing half-written
+            for _ in detections:
+                pass
+            if journal.files_recalled:
+                logger.info("%d of %d files were done by an earlier run", journal.files_recalled, len(paths))
+            detections = detector.detect_files(paths, 1, journal=journal)
+        found = recordings(detections)
+        if targets:
+            failures.extend(write_each(form, found, targets))
+        elif first := next(found, None):  # otherwise an earlier output stays as it was
+            write(form, chain([first], found), output)
     if failures:
-        raise InputError(
-            "\n  ".join([f"{len(failures)} of {len(files)} files are not in the output:", *failures])
-        )
+        count = [f"{len(failures)} of {len(paths)} files are not in the output:"] if paths[1:] else []
+        raise InputError("\n  ".join(count + failures))
     return 0
 
 
-def named_files(inputs: list[Path]) -> Mapping[str, Path]:
-    """Each file under its own name, or under its path where two share a name."""
-    files: dict[Path, Path] = {}
-    for given in inputs:
-        found = find_audio(given) if given.is_dir() else [given]
-        if not found:
-            raise InputError.at(given, None, "this folder holds no audio files")
-        for path in found:
-            files.setdefault(path.parent.resolve() / path.name, path)
-    uses = Counter(path.name for path in files.values())
-    return {path.name if uses[path.name] == 1 else str(path): path for path in files.values()}
+def writes_a_folder(args: argparse.Namespace) -> bool:
+    needed = not FORMATS[args.format].holds_many and (len(args.inputs) > 1 or args.inputs[0].is_dir())
+    if not args.output:
+        if needed:
+            raise InputError(f"--format {args.format} writes a file for each recording; give -o FOLDER")
+        return False
+    output = Path(args.output)
+    if output.is_dir():
+        return True
+    if needed or args.output.endswith("/"):
+        if output.exists():
+            raise InputError.at(
+                output, None, "this is not a folder, and each recording is to get a file in it"
+            )
+        return True
+    is_input = output.exists() and any(
+        it.exists() and output.samefile(it) for it in [args.model, *args.inputs]
+    )
+    is_device = output.exists() and (not output.is_file() or output.parent == Path("/dev"))
+    if is_input or is_device or output.suffix.lower() in (*AUDIO_SUFFIXES, ".safetensors"):
+        raise InputError.at(output, None, "-o takes the name of a table to write, such as events.tsv")
+    return False
+
+
+def load(model: Path, device: str | None) -> Detector:
+    """Importing torch and numba makes a million objects that all stay. Collecting among them is slow."""
+    gc.disable()
+    try:
+        from sedkit.inference.detector import Detector
+
+        return Detector.load(model, device)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@contextmanager
+def journal_at(path: Path, model: Path, detector: Detector) -> Iterator[Journal]:
+    """It is left behind only by a run that does not finish."""
+    maker = file_digest(model), str(detector.device), version("sedkit-audio"), version("torch")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        yield Journal(file, maker)
+    path.unlink(missing_ok=True)
+
+
+def with_progress(
+    detector: Detector, paths: Sequence[Path], jobs: int | None, journal: Journal | None
+) -> Iterator[Detection]:
+    """The bar also counts the audio, which shows progress inside a long file."""
+    seconds = 0.0
+
+    def heard(more: float) -> None:
+        nonlocal seconds
+        seconds += more
+        bar.set_postfix_str(f"{tqdm.format_interval(seconds)} of audio", refresh=False)
+        bar.update(0)
+
+    with tqdm(total=len(paths), unit="file", leave=False, disable=None, miniters=0, smoothing=0) as bar:
+        for detection in detector.detect_files(paths, jobs, heard, journal):
+            bar.update()
+            yield detection
+
+
+def write(form: EventFormat, recordings: Iterable[Recording], path: Path | None) -> None:
+    if path is None:
+        form.write(sys.stdout, recordings)
+        return
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as stream:
+        form.write(stream, recordings)
+
+
+def write_each(form: EventFormat, recordings: Iterable[Recording], targets: dict[Path, Path]) -> list[str]:
+    """Gives the failures."""
+    failures = []
+    for recording in recordings:
+        try:
+            write(form, [recording], targets[Path(recording.path)])
+        except OSError as error:
+            if error.errno != errno.ENAMETOOLONG:
+                raise
+            failures.append(f"{recording.path}: its name is too long for a file of events; shorten it")
+    return failures

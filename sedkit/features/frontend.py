@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 PIECE = 1 << 18  # samples converted at once, however long a block is
 MOST_CHANNELS = 1024  # libsndfile's limit
+# A damaged header that says 1 Hz would turn a small file into days of audio.
+MOST_UPSAMPLING, MOST_DOWNSAMPLING = 128, 4096
 
 
 class Frontend:
@@ -44,6 +46,8 @@ class Frontend:
         """The same frames as one call on the joined blocks gives, some at a time, in bounded memory."""
         if not 0 < rate < np.inf:
             raise InputError(f"the sample rate must be positive, not {rate}")
+        if not 1 / MOST_UPSAMPLING <= rate / self.settings.sample_rate <= MOST_DOWNSAMPLING:
+            raise InputError(f"a sample rate of {rate} Hz is too far from {self.settings.sample_rate} Hz")
         signal = _mono(blocks)
         if rate != self.settings.sample_rate:
             signal = _resampled(signal, rate, self.settings.sample_rate)
@@ -60,6 +64,7 @@ def _extractor(settings: FeatureSettings) -> Filterbank | WindowStatistics | Wav
         raise InputError(
             f"features.kind is '{settings.kind}', so features cannot be computed from audio alone"
         )
+    _refuse_huge(settings)
     if settings.kind == "statistics":
         from sedkit.features.statistics import WindowStatistics
 
@@ -69,6 +74,19 @@ def _extractor(settings: FeatureSettings) -> Filterbank | WindowStatistics | Wav
     from sedkit.features.filterbanks import Filterbank
 
     return Filterbank(settings)
+
+
+def _refuse_huge(settings: FeatureSettings) -> None:
+    """Settings may come from a stranger's model file."""
+    most = {"sample_rate": 1 << 22, "hop": 1 << 18}
+    if settings.kind != "waveform":
+        most |= {
+            "window": min(1 << 20, 1024 * settings.hop),
+            "bands": min(4096, (1 << 25) // settings.window),
+        }
+    for name, limit in most.items():
+        if (value := getattr(settings, name)) > limit:
+            raise InputError(f"features.{name} is {value}; with the other settings it can be {limit} at most")
 
 
 def _mono(blocks: Iterable[ArrayLike]) -> Iterator[Floats]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import safetensors.torch
 import torch
 from pydantic import TypeAdapter
@@ -22,6 +23,7 @@ from sedkit.core.settings.features import FeatureSettings
 from sedkit.core.settings.network import NetworkSettings
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.decoder import Decoded, Decoder
+from sedkit.inference.vetting import Allowance, check_sizes, harmless
 from sedkit.inference.windows import Matrix, outputs_of
 from sedkit.io.files import replacing
 from sedkit.networks.fusion import Fusion
@@ -29,6 +31,7 @@ from sedkit.networks.network import Network, Outputs
 
 FORMAT_VERSION = 1
 SOURCES = "sources/"
+MOST_STRIDE = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,16 @@ class Description:
     vocabulary: Vocabulary
     decoder: Decoder
     members: tuple[Member, ...] = ()  # of a fusion, whose `network` is then its first member's
+
+    def check(self) -> None:
+        """What no single field shows."""
+        classes, rules = self.vocabulary.classes, self.decoder.rules
+        if min(self.grid.rate, self.grid.hop, self.dim, self.window, self.decoder.beam) < 1:
+            raise ValueError("its grid, dim, window and beam must be positive")
+        if not classes or len(set(classes)) < len(classes):
+            raise ValueError("it must have classes, each with a name of its own")
+        if rules and len(rules) != len(classes):
+            raise ValueError(f"it has {len(rules)} rules for {len(classes)} classes")
 
     def build(self) -> Network | Fusion:
         planes = self.features.deltas + 1
@@ -90,15 +103,16 @@ class Model:
         return (list(islice(channels, len(clip))) for clip in again)
 
     def scores(self, channels: Sequence[Outputs], duration: float) -> Scores:
-        """The mean over a clip's channels. A network with no pooling tags a class by its highest score."""
-        values = (
-            torch.cat([self.network.probabilities(outputs) for outputs in channels]).mean(0).cpu().numpy()
-        )
+        values, tags = self.probabilities(channels)
+        return Scores(values.cpu().numpy(), self.grid, duration, tags.cpu().numpy())
+
+    def probabilities(self, channels: Sequence[Outputs]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Of frames and of tags, averaged over channels. With no pooling, a tag is its highest score."""
+        values = torch.cat([self.network.probabilities(outputs) for outputs in channels]).mean(0)
         if pooled := [outputs.tags.sigmoid() for outputs in channels if outputs.tags is not None]:
-            return Scores(values, self.grid, duration, torch.cat(pooled).mean(0).cpu().numpy())
-        classes = len(self.description.vocabulary.classes)
-        peaks = values.max(axis=0)[1 if self.description.network.output == "tokens" else 0 :]
-        return Scores(values, self.grid, duration, np.reshape(peaks, (classes, -1)).max(axis=1))
+            return values, torch.cat(pooled).mean(0)
+        peaks = values.amax(0)[1 if self.description.network.output == "tokens" else 0 :]
+        return values, peaks.reshape(len(self.description.vocabulary.classes), -1).amax(1)
 
     def decode(self, clips: Sequence[Scores]) -> list[Decoded]:
         about = self.description
@@ -119,24 +133,42 @@ class Model:
         if version != FORMAT_VERSION:
             cause = f"this model has format {version}; upgrade sedkit, which reads format {FORMAT_VERSION}"
             raise InputError.at(path, None, cause if version else "this is not a sedkit model")
-        extra = {
-            name.removeprefix(SOURCES): weights.pop(name)
-            for name in list(weights)
-            if name.startswith(SOURCES)
-        }
-        sources = Stored(header.pop("sources"), extra) if "sources" in header else None
-        try:
-            description = TypeAdapter(Description).validate_python(header)
-            with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's random numbers
-                network = description.build()
-            network.load_state_dict(weights)
-        except InputError as error:
-            raise InputError.at(path, None, str(error)) from None
-        except (ValueError, RuntimeError) as error:
-            raise InputError.at(
-                path, None, f"this model is damaged: {' '.join(str(error).split())}"
-            ) from None
-        return cls(description, network.to(choose_device(device)).eval(), sources)
+        chosen = choose_device(device)
+        with blaming(path):
+            model = cls._rebuilt(weights, header)
+        model.network.to(chosen).eval()
+        return model
+
+    @classmethod
+    def _rebuilt(cls, stored: dict[str, torch.Tensor], header: dict) -> Model:
+        check_sizes(header)
+        if broken := [name for name, tensor in stored.items() if not tensor.isfinite().all()]:
+            raise ValueError(f"{broken[0]} holds NaN or infinity")
+        weights = {name: it for name, it in stored.items() if not name.startswith(SOURCES)}
+        extra = {name.removeprefix(SOURCES): it for name, it in stored.items() if name not in weights}
+        sources = Stored(list(map(harmless, header.pop("sources"))), extra) if "sources" in header else None
+        description = TypeAdapter(Description).validate_python(header)
+        description.check()
+        # Building makes some tensors that it does not keep.
+        room = Allowance(2 * len(weights) + 256, 2 * sum(map(torch.numel, weights.values())) + (1 << 22))
+        with room, torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's random numbers
+            network = description.build()
+        network.load_state_dict(weights)
+        if network.stride > MOST_STRIDE:
+            raise ValueError(f"one frame of its scores would stand for over {MOST_STRIDE} of its features")
+        return cls(description, network, sources)
+
+
+@contextmanager
+def blaming(path: str | Path) -> Iterator[None]:
+    """A description that makes no sense fails in as many ways as there are layers to build."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError.at(path, None, str(error)) from None
+    except Exception as error:
+        cause = textwrap.shorten(str(error)[:1000], 300)
+        raise InputError.at(path, None, f"this model is damaged: {cause}") from error
 
 
 def save_tensors(path: Path, tensors: dict[str, torch.Tensor], header: dict) -> None:
@@ -151,5 +183,5 @@ def load_tensors(path: Path) -> tuple[dict[str, torch.Tensor], dict]:
         with safetensors.safe_open(path, "pt") as stored:
             header = dict(json.loads((stored.metadata() or {}).get("sedkit", "{}")))
             return {name: stored.get_tensor(name) for name in stored.keys()}, header  # noqa: SIM118
-    except (safetensors.SafetensorError, ValueError, TypeError) as error:
+    except (safetensors.SafetensorError, ValueError, TypeError, RecursionError) as error:
         raise InputError.at(path, None, f"this is not a sedkit model, or it is cut off ({error})") from None

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import soundfile
@@ -49,6 +49,13 @@ class AudioInfo:
         return self.frames / self.rate
 
 
+class AudioStream(NamedTuple):
+    rate: int
+    channels: int
+    most_frames: int  # as the header promises
+    blocks: Iterator[Samples]
+
+
 def read_audio(
     source: str | Path, start: float | None = None, end: float | None = None, allow_commands: bool = False
 ) -> tuple[Samples, int]:
@@ -63,15 +70,22 @@ def read_audio(
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks), sound.samplerate
 
 
-def stream_audio(path: str | Path) -> tuple[int, Iterator[Samples]]:
-    """The rate, and blocks (n, channels). Damage inside the file is raised when the blocks reach it."""
+def open_audio(path: str | Path) -> AudioStream:
+    """Damage inside the file is raised when the blocks reach it."""
 
-    def blocks() -> Iterator[Samples]:
+    def header_then_blocks() -> Iterator[Any]:
         with _opened(path) as sound:
+            yield sound.samplerate, sound.channels, sound.frames
             yield from _decode(sound, path, 0, sound.frames)
 
-    with _opened(path) as sound:
-        return sound.samplerate, blocks()
+    rate, channels, frames = next(blocks := header_then_blocks())
+    return AudioStream(rate, channels, frames, blocks)
+
+
+def stream_audio(path: str | Path) -> tuple[int, Iterator[Samples]]:
+    """The rate, and blocks (n, channels)."""
+    stream = open_audio(path)
+    return stream.rate, stream.blocks
 
 
 def inspect_audio(source: str | Path, allow_commands: bool = False) -> AudioInfo:
@@ -86,14 +100,20 @@ def inspect_audio(source: str | Path, allow_commands: bool = False) -> AudioInfo
         return AudioInfo(sound.samplerate, sound.channels, frames, digest.hexdigest(), silent)
 
 
-def find_audio(folder: str | Path) -> list[Path]:
-    """The audio files at any depth, sorted. Hidden ones, such as macOS's `._name.wav`, are left out."""
+def find_audio(folder: str | Path, list_closed: bool = False) -> list[Path]:
+    """The audio files at any depth, sorted. Hidden ones, such as macOS's `._name.wav`, are left out.
+
+    A folder that may not be read is an error. With `list_closed` it is listed, to fail when it is opened.
+    """
     found, pending, seen = [], [Path(folder)], set()
     while pending:
         current = pending.pop()
         if current.resolve() in seen:  # corpora are often put together from links, which can loop
             continue
         seen.add(current.resolve())
+        if list_closed and not os.access(current, os.R_OK | os.X_OK):
+            found.append(current)
+            continue
         for path in sorted(current.iterdir(), reverse=True):
             if path.name.startswith("."):
                 continue
@@ -138,6 +158,8 @@ def _opened(source: str | Path, allow_commands: bool = False) -> Iterator[_Sound
             if is_command(source):
                 stream: IO[bytes] = stack.enter_context(tempfile.TemporaryFile(buffering=0))
                 _run(str(source), stream, allow_commands)
+            elif Path(source).is_fifo():  # opening one waits for a writer, perhaps for ever
+                raise InputError.at(source, None, "this is a pipe; save the audio to a file first")
             else:
                 stream = stack.enter_context(Path(source).open("rb", buffering=0))
         except OSError as error:
