@@ -1,6 +1,7 @@
 """Slopes along time, as Kaldi's `add-deltas` computes them."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +19,14 @@ def add_deltas(static: Floats, order: int = 2) -> Floats:
 def stream_deltas(blocks: Iterable[Floats], order: int = 2) -> Iterator[Floats]:
     """`add_deltas` over consecutive blocks of frames. The first and last frames repeat outwards."""
     for stretch in Framing(2 * REACH * order + 1, 1, True, "edge").stretches(blocks, 512):
-        levels = [stretch]
-        for _ in range(order):
-            levels = [*(level[REACH:-REACH] for level in levels), _slope(levels[-1])]
-        yield np.concatenate(levels, axis=1, dtype=np.float32)
+        yield np.concatenate(with_slopes(stretch, order), axis=1, dtype=np.float32)
 
 
-def _slope(x: Floats) -> Floats:
-    return (x[3:-1] - x[1:-3] + 2 * (x[4:] - x[:-4])) / np.float32(10)
+def with_slopes(stretch: Any, order: int) -> list[Any]:
+    """An array or tensor and its slopes, each `REACH * order` frames shorter at both ends."""
+    levels = [stretch]
+    for _ in range(order):
+        last = levels[-1]
+        slope = (last[3:-1] - last[1:-3] + 2 * (last[4:] - last[:-4])) / 10
+        levels = [*(level[REACH:-REACH] for level in levels), slope]
+    return levels

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.features.framing import Floats, Framing
@@ -29,7 +30,7 @@ class Filterbank:
         else:
             taper = np.hanning(settings.window + 1)[:-1]
             filters = slaney_filters(settings, fast_size(settings.window))
-        self.plan = make_plan(taper, filters)
+        self.taper, self.filters, self.plan = taper, filters, make_plan(taper, filters)
         self.floor = np.float32(KALDI_FLOOR if self.kaldi else LOGMEL_FLOOR)
 
     def stream(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
@@ -42,6 +43,16 @@ class Filterbank:
             powers = np.empty((frames, self.dim), np.float32)
             band_powers(stretch, hop, levels, self.plan, powers)
             yield np.log(np.maximum(powers, self.floor, out=powers), out=powers)
+
+    def basis(self) -> NDArray[np.float64]:
+        """(2 * bins, window): all that comes before the power, as one matrix. Real parts are first."""
+        bins, window = self.filters.shape[1], len(self.taper)
+        waves = self.taper * np.exp(-1j * np.pi * np.outer(np.arange(bins), np.arange(window)) / (bins - 1))
+        basis = np.vstack([waves.real, waves.imag])
+        if self.kaldi:
+            basis[:, :-1] -= (1 - KEPT) * basis[:, 1:]
+            basis -= basis.mean(axis=1, keepdims=True)
+        return basis
 
 
 def _emphasised(samples: Floats) -> Floats:

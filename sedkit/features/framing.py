@@ -29,11 +29,18 @@ class Framing:
         """Where the `hop` steps in the middle of the first window begin."""
         return 0 if self.centred else (self.window - self.hop) // 2
 
+    @property
+    def lead(self) -> int:
+        """The padding before the first step."""
+        return self.window // 2 - self.hop // 2 if self.centred else 0
+
+    @property
+    def spare(self) -> int:
+        """Add this to a length, and each whole hop in the sum is a window."""
+        return self.hop // 2 if self.centred else self.hop - self.window
+
     def count(self, length: int) -> int:
-        whole = (
-            (length + self.hop // 2) // self.hop if self.centred else (length - self.window) // self.hop + 1
-        )
-        return max(whole, 1) if length else 0
+        return max((length + self.spare) // self.hop, 1) if length else 0
 
     def stretches(self, blocks: Iterable[Floats], windows: int) -> Iterator[Floats]:
         """Padded stretches that hold that many windows each, and fewer at the end.
@@ -41,7 +48,7 @@ class Framing:
         The cuts do not depend on the sizes of the blocks, so neither do any results.
         """
         size, step = self._length(windows), windows * self.hop
-        before = self.window // 2 - self.hop // 2 if self.centred else 0
+        before = self.lead
         held: list[Floats] = []
         length = held_length = done = 0
         for block in blocks:
