@@ -12,18 +12,18 @@ from sedkit.io.clip_names import match_names
 from sedkit.io.event_tables import events_in
 from sedkit.io.label_tables import kind_of, tags_in
 from sedkit.io.tables import read_table
-from sedkit.io.tag_scores import score_classes, tag_scores_in
+from sedkit.io.tag_scores import no_scores, score_classes, tag_scores_in
 from sedkit.scoring.tags import THRESHOLD, score_tags, tag_matrix
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("reference", metavar="REF", type=Path, help="table of tags or of timed events")
+    add("reference", metavar="REF", type=Path, help="labels of any kind: a file or a folder")
     add(
         "hypothesis",
         metavar="HYP",
         type=Path,
-        help="table of scores with a column a class, or of tags or events",
+        help="table of scores with a column a class, or labels of any kind",
     )
     add(
         "--threshold",
@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     # A clip or a class with no score ranks below every one that has a score.
     classes = sorted(expected.union(given.classes))
     rows = {name: row for row, name in enumerate(reference)}
-    scores = np.full((len(reference), len(classes)), -np.inf)
+    scores = no_scores(args.reference, len(reference), len(classes))
     cells = np.ix_(
         [rows[names[name]] for name in given.names], [classes.index(label) for label in given.classes]
     )

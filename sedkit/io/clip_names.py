@@ -1,5 +1,6 @@
 """Recognising a clip whose name is written with or without its folder and extension."""
 
+import logging
 import re
 import unicodedata
 from collections import defaultdict
@@ -8,9 +9,18 @@ from pathlib import Path
 
 from sedkit.core.errors import InputError, suggestion
 
+logger = logging.getLogger(__name__)
+
 # Only these count as extensions, because ids such as `Y0a8_30.000_40.000` hold dots too.
 AUDIO_EXTENSION = r"\.(?:wave?|flac|og[ga]|opus|mp[34]|m4a|aac|aif[fc]?|au|caf|sph|w64|rf64|wma|webm|wv)"
 _ENDS_AS_AUDIO = re.compile(AUDIO_EXTENSION + "$", re.IGNORECASE)
+# What Raven and BirdNET put between a recording's name and the extension of its label file.
+_TOOL_ENDING = re.compile(
+    r"\.((Table\.\d+\.|Band\.Limited\.Energy\.Detector\.)?selections|BirdNET\.(selection\.table|results))$",
+    re.IGNORECASE,
+)
+_TYPED_ENDING = re.compile(r"(?<=[^/])[._ -](labels?|annotations?)$", re.IGNORECASE)
+MOST_FOLDERS = 32
 
 
 def is_audio_name(name: str) -> bool:
@@ -19,6 +29,11 @@ def is_audio_name(name: str) -> bool:
 
 def without_extension(name: str) -> str:
     return _ENDS_AS_AUDIO.sub("", name)
+
+
+def recording_name(path: str | Path) -> str:
+    """The recording that a label file is named after: `garden` for `garden.Table.1.selections.txt`."""
+    return _TOOL_ENDING.sub("", Path(path).stem) or Path(path).stem
 
 
 class ClipNames:
@@ -36,7 +51,10 @@ class ClipNames:
             for known in sorted(self.names):
                 for ending in _endings(known):
                     self._by_ending[ending].append(known)
-        return next((self._by_ending[ending] for ending in _endings(name) if ending in self._by_ending), [])
+        found = next((self._by_ending[ending] for ending in _endings(name) if ending in self._by_ending), [])
+        if found[1:] and (extension := _ENDS_AS_AUDIO.search(name)):  # a.wav beside a.flac
+            return [known for known in found if known.lower().endswith(extension[0].lower())] or found
+        return found
 
 
 def match_names(
@@ -50,6 +68,11 @@ def match_names(
     candidates = {name: index.candidates(name) for name in lines}
     if strangers := [name for name, found in candidates.items() if not found]:
         name = strangers[0]
+        alone = len(lines) == len(known) == 1
+        if alone and (name == recording_name(path) or recording_name(source) in known):
+            (match,) = known  # two tracks of one recording cannot have the same file name
+            logger.warning("%s: taken to describe the one recording of %s", path, source)
+            return {name: match}
         others = f" (nor are {len(strangers) - 1} more of the {len(lines)} clips)" if strangers[1:] else ""
         advice = suggestion(name, known) or "; a clip with no events needs a row there too"
         raise InputError.at(path, lines[name], f"clip '{name}' is not in {source}{others}{advice}")
@@ -65,6 +88,8 @@ def match_names(
 
 
 def _endings(name: str) -> list[tuple[str, ...]]:
-    """`a/b.wav` gives (a, b) and (b,). macOS decomposes accents in file names, hence the normal form."""
-    parts = tuple(without_extension(unicodedata.normalize("NFC", name)).replace("\\", "/").split("/"))
-    return [parts[start:] for start in range(len(parts))]
+    """`a/b.wav` gives (a, b) and (b,). `b_labels` gives (b_labels,) and then (b,)."""
+    name = unicodedata.normalize("NFC", name).replace("\\", "/")  # macOS decomposes accents in file names
+    stems = dict.fromkeys([without_extension(name), without_extension(_TYPED_ENDING.sub("", name))])
+    paths = [tuple(stem.split("/")[-MOST_FOLDERS:]) for stem in stems]
+    return [parts[start:] for parts in paths for start in range(len(parts))]

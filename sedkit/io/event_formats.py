@@ -12,7 +12,7 @@ from sedkit.io.clip_names import without_extension
 from sedkit.io.event_tables import format_events
 from sedkit.io.kaldi_tables import escaped
 from sedkit.io.markup import escape
-from sedkit.io.tables import format_rows, guarded
+from sedkit.io.table_rows import format_rows, guarded
 
 RAVEN_HEADER = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"),
@@ -104,7 +104,7 @@ def write_ctm(stream: TextIO, recordings: Iterable[Recording]) -> None:
 
 def _rounded(events: Iterable[Event]) -> list[Event]:
     """To the millisecond, so that every format holds the same times."""
-    return sorted(Event(round(onset, 3), round(offset, 3), *rest) for onset, offset, *rest in events)
+    return sorted(it._replace(onset=round(it.onset, 3), offset=round(it.offset, 3)) for it in events)
 
 
 def _cell(text: str) -> str:

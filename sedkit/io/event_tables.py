@@ -6,10 +6,11 @@ from pathlib import Path
 from sedkit.core.errors import InputError
 from sedkit.core.events import Event
 from sedkit.io.clip_names import ClipNames
+from sedkit.io.delimited import parse_table
+from sedkit.io.files import read_text
 from sedkit.io.table_columns import MISSING
-from sedkit.io.tables import Table, format_rows, guarded, read_table
+from sedkit.io.table_rows import HEADER, Table, format_rows, guarded
 
-HEADER = ("filename", "onset", "offset", "event_label", "confidence")
 LATEST_TIME = 1e10  # seconds; beyond this, segment counts would stop being exact
 
 
@@ -41,7 +42,9 @@ def events_in(table: Table) -> dict[str, list[Event]]:
     events: dict[str, list[Event]] = {name: [] for name in names}
     for row, onset, offset, confidence in zip(rows, onsets, offsets, confidences, strict=True):
         if not (0 <= onset <= offset <= LATEST_TIME and labels[row]):
-            raise table.error(row, _fault(onset, offset))
+            lengths = not table.header and 0 <= offset < onset
+            advice = "; if that column holds lengths, add a header that calls it 'duration'" * lengths
+            raise table.error(row, _fault(onset, offset) + advice)
         events[names[row]].append(Event(onset, offset, labels[row], confidence))
     for clip in events.values():
         clip.sort()
@@ -49,10 +52,10 @@ def events_in(table: Table) -> dict[str, list[Event]]:
 
 
 def confidences_in(table: Table, rows: Sequence[int]) -> list[float]:
-    """The confidence of each of these rows: 1 where none is given."""
-    if "confidence" not in table.roles:
+    """The confidence of each of these rows: 1 where none is given, or all are words such as `sure`."""
+    column = table.roles.get("confidence")
+    if column is None or all(_in_words(cell) for cell in table.cells(column)):
         return [1.0] * len(rows)
-    column = table.roles["confidence"]
     rated = [row for row in rows if table.rows[row][column] not in MISSING]
     given = dict(zip(rated, table.numbers([column], rated)[0], strict=True))
     return [given.get(row, 1.0) for row in rows]
@@ -60,7 +63,7 @@ def confidences_in(table: Table, rows: Sequence[int]) -> list[float]:
 
 def read_durations(path: str | Path, names: Collection[str]) -> dict[str, float]:
     """The length in seconds of each of `names`. The table may list other clips too."""
-    table = read_table(path)
+    table = parse_table(path, read_text(path))
     column = table.roles.get("duration" if table.header else "label")
     if column is None or (not table.header and "onset" in table.roles):
         raise InputError.at(path, 1, "a table of durations needs the columns filename and duration")
@@ -79,6 +82,10 @@ def read_durations(path: str | Path, names: Collection[str]) -> dict[str, float]
             raise InputError.at(path, None, f"clip '{name}' {cause}")
         durations[name] = listed[found[0]]
     return durations
+
+
+def _in_words(cell: str) -> bool:
+    return not any(map(str.isdigit, cell)) and "inf" not in cell.casefold()
 
 
 def _fault(onset: float, offset: float) -> str:

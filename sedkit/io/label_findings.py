@@ -1,14 +1,27 @@
 """Oddities that real labels have. They are reported, and left as they are."""
 
 import logging
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from sedkit.core.events import Event
+from sedkit.io.table_rows import Table
 
 logger = logging.getLogger(__name__)
 TIME_ROUNDING = 0.001  # seconds; tables give times to the millisecond
+
+
+def report_notes(tables: Iterable[Table]) -> None:
+    """Give the warnings that reading has gathered, each once however many of a folder's files earned it."""
+    paths = defaultdict(list)
+    for table in tables:
+        for note in dict.fromkeys(table.notes):
+            paths[note].append(table.path)
+        table.notes.clear()
+    for note, (first, *others) in paths.items():
+        logger.warning("%s%s: %s", first, f" and {len(others)} more files" if others else "", note)
 
 
 def report_odd_events(
@@ -38,10 +51,11 @@ def report_odd_events(
 
 
 def report_odd_classes(path: str | Path, classes: Iterable[str]) -> None:
-    """Warn of names that differ only in case or spacing, which are likely one class typed twice."""
+    """Warn of names that differ only in case, spacing or a full stop: likely one class typed twice."""
     spellings = defaultdict(list)
     for name in sorted(classes):
-        spellings["".join(name.casefold().replace("_", " ").split())].append(name)
+        plain = unicodedata.normalize("NFKC", name).casefold().replace("_", " ").rstrip(".")
+        spellings["".join(plain.split())].append(name)
     for first, *others in spellings.values():
         if others:
             logger.warning("%s: '%s' and '%s' are kept as different classes", path, first, others[0])

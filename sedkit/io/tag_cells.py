@@ -1,9 +1,13 @@
-"""Splitting cells of tags, when commas join the tags and class names hold commas too."""
+"""Splitting cells of tags or tokens, when commas join them and class names hold commas too."""
 
 import re
 from collections.abc import Collection, Sequence
 
+from sedkit.core.tokens import split_token
+from sedkit.io.kaldi_tables import unescaped
 from sedkit.io.table_columns import MISSING
+
+NOTHING = frozenset(["none", "nocall", "-", "–", "—"])
 
 
 def split_tags(cells: Sequence[str], classes: Collection[str] = ()) -> list[list[str]]:
@@ -14,7 +18,7 @@ def split_tags(cells: Sequence[str], classes: Collection[str] = ()) -> list[list
     """
     known = {tuple(_pieces(name, "[,;\n]")): name for name in classes}
     longest = max(map(len, known), default=1)
-    distinct = {cell: _without_brackets(cell) for cell in cells if cell not in MISSING or cell in classes}
+    distinct = {cell: _without_brackets(cell) for cell in cells if not _is_empty(cell, classes)}
     chunks = {cell: _pieces(text, "[;\n]|,(?! )") for cell, text in distinct.items()}
     alone = {chunk.casefold() for pieces in chunks.values() for chunk in pieces}
     alone |= {name.casefold() for name in classes}
@@ -34,6 +38,31 @@ def split_tags(cells: Sequence[str], classes: Collection[str] = ()) -> list[list
         all_known = all(name in classes for name in by_classes)
         tags[cell] = by_classes if all_known else [name for chunk in chunks[cell] for name in names_in(chunk)]
     return [tags.get(cell, []) for cell in cells]
+
+
+def split_sequences(cells: Sequence[str], classes: Collection[str] = ()) -> list[list[str]]:
+    """The tokens in each cell, parted by spaces or, if the column has any, by commas, semicolons or `>`."""
+    texts = ["" if _is_empty(cell, classes) else _without_brackets(cell) for cell in cells]
+    if any(split_token(text)[1] for text in texts):  # a boundary's ending also ends its class's name
+        parted = [re.sub(r"(:on|:mid|:off)[\s,;>]+", "\\1\n", text) for text in texts]
+        return [list(map(unescaped, _pieces(text, "\n"))) for text in parted]
+    marked = any(re.search("[,;>]", text) for text in texts if text not in classes)
+    separator = "[,;\n]|-?>" if marked else r"\s"
+    known = {tuple(_pieces(name, separator)): name for name in classes}
+    longest = max(map(len, known), default=1)
+    rows = [_pieces(text, separator) for text in texts]
+    alone = {token for row in rows for token in row}
+
+    def words(token: str) -> list[str]:
+        """`Owl Wren` is two tokens even among commas, if each stands alone elsewhere."""
+        return token.split() if token not in classes and alone.issuperset(token.split()) else [token]
+
+    rows = [[unescaped(word) for token in row for word in words(token)] for row in rows]
+    return [_join_known(row, known, longest) for row in rows]
+
+
+def _is_empty(cell: str, classes: Collection[str]) -> bool:
+    return (cell in MISSING or cell.casefold() in NOTHING) and cell not in classes
 
 
 def _pieces(text: str, separator: str) -> list[str]:

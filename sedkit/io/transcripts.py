@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sedkit.core.errors import InputError
+from sedkit.core.events import Event
 from sedkit.core.transcripts import Item, Transcript
 from sedkit.io.files import read_text
+from sedkit.io.kaldi_tables import unescaped
 from sedkit.io.markup import TranscriptBuilder, escape, parse_transcript, parse_word
 
 FORMATS = ("trn", "text", "stm", "ctm")
@@ -137,8 +139,7 @@ def read_ctm(path: str | Path, optional_words: bool = True) -> list[CtmEntry]:
         fields = line.split()
         first = first if builder.open else number
         with located(path, number):
-            if len(fields) < 5:
-                raise InputError("a ctm line needs recording, channel, start, duration and a word")
+            _check_ctm_line(fields)
             if fields[4].upper() in marks:
                 marks[fields[4].upper()]()
             else:
@@ -155,6 +156,34 @@ def read_ctm(path: str | Path, optional_words: bool = True) -> list[CtmEntry]:
     with located(path, first):
         builder.finish()
     return entries
+
+
+def ctm_events(path: str | Path) -> Iterator[tuple[int, str, Event | None]]:
+    """Each word as an event, with its line and recording. `;; recording ID NAME` lists and names one."""
+    names: dict[str, str] = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        fields = line.split()
+        if len(fields) == 4 and fields[:2] == [";;", "recording"]:
+            yield number, names.setdefault(fields[2], unescaped(fields[3])), None
+        elif fields and not fields[0].startswith(";;"):
+            with located(path, number):
+                _check_ctm_line(fields)
+                start, length = _seconds(fields[2], "start"), _seconds(fields[3], "duration")
+                try:
+                    confidence = float(fields[5]) if fields[5:] and fields[5] != "NA" else 1.0
+                except ValueError:
+                    raise InputError(
+                        f"'{fields[5]}' is no confidence; write a space in a name as %20"
+                    ) from None
+            word = parse_word(fields[4], optional_words=False)
+            if isinstance(word, str):
+                event = Event(start, round(start + length, 9), unescaped(word), confidence)
+                yield number, names.get(fields[0]) or unescaped(fields[0]), event
+
+
+def _check_ctm_line(fields: Sequence[str]) -> None:
+    if len(fields) < 5:
+        raise InputError("a ctm line needs recording, channel, start, duration and a word")
 
 
 def _seconds(text: str, name: str) -> float:

@@ -35,6 +35,7 @@ def read(tmp_path):
         HEADER + ROWS.replace("\t\t\t", ""),
         HEADER + ROWS.replace("\t\t\t", "\tNA\tNA\tNA"),
         HEADER + ROWS + HEADER,
+        HEADER + "-\t(s)\t(s)\t-\n" + ROWS + "Total\t2.5\t4.25\n",
         "\ufeffLabels, by file\n\n File Name ;Start (s);END;Class\n;;;\n-a_1.wav;0,5;1,25;Dog\n"
         "-a_1.wav;2;3; Car alarm \n\nb.wav;;;\n",
         "-a_1.wav;0,5;1,25;Dog\n-a_1.wav;2;3;Car alarm\nb.wav\n",
@@ -119,7 +120,7 @@ def test_class_names_with_commas(read, cell, classes, tags):
         (HEADER + "a.wav\t0.5\t1,234\tDog\n", ":2: offset '1,234' has a comma"),
         (HEADER + 'a.wav\t0\t1\t"Dog\n' + ROWS, ":2: a quotation mark"),
         (HEADER + "a.wav\t0\t1\tDgo\n", ":2: unknown class 'Dgo'; did you mean 'Dog'"),
-        (HEADER + ROWS + "Total\n", ":5: 'Total' is not an audio file's name"),
+        (HEADER + ROWS + "By Al\n", ":5: 'By Al' is not an audio file's name"),
         ("My labels\n" + ROWS, ":1: 'My labels' is not an audio file's name"),
         ("filename,onset,offset,label\na.wav,0,5,1,5,Dog\n", ":2: 6 cells, but the header has 4"),
         ("filename,start (ms),end (ms),label\na.wav,0,500,Dog\n", ":1: .* in seconds"),
@@ -127,7 +128,7 @@ def test_class_names_with_commas(read, cell, classes, tags):
         ("filename,label,label\na.wav,Dog,Dog\n", ":1: two columns are headed 'label'"),
         ("filename,what\na.wav,Dog\n", ":2: no column is headed event_labels"),
         (HEADER + "a.wav\t1,200\t1,300\tDog\n", ":2: onset '1,200' has a comma that may not be decimal"),
-        ("0.5\t1.5\tDog\n", ":1: cannot tell what the columns hold"),
+        ("a.wav\tDog\t3\n", ":1: cannot tell what the columns hold"),
     ],
 )
 def test_bad_tables_name_the_line_and_cause(read, text, message):

@@ -1,4 +1,4 @@
-"""Any folder of audio and tables of timed labels, merged into Noiseme's classes."""
+"""Any folder of audio and files of timed labels, merged into Noiseme's classes."""
 
 import logging
 import re
@@ -12,8 +12,8 @@ from sedkit.core.errors import listed
 from sedkit.core.labels import Labels
 from sedkit.io.data_labels import class_name
 from sedkit.io.kaldi_tables import read_lines
-from sedkit.io.label_tables import kind_of
-from sedkit.io.tables import read_table
+from sedkit.io.label_folders import tables_among
+from sedkit.io.table_kinds import kind_of
 from sedkit.recipe.corpus import AudioFolder, Corpus
 from sedkit.recipe.splitting import balanced_split
 
@@ -25,12 +25,13 @@ BACKGROUND = "background"
 def prepare(
     folder: Path,
     merge_map: Path = Path("conf/merge_map.txt"),
-    labels: tuple[str, ...] = ("**/*.tsv", "**/*.csv"),
+    labels: tuple[str, ...] = ("**/*.tsv", "**/*.csv", "**/*.txt", "**/*.TextGrid", "**/*.eaf"),
 ) -> Corpus:
     """`labels` are patterns under the corpus. Tables named dev, test or eval keep their own split."""
     found = sorted({path for pattern in labels for path in folder.glob(pattern) if path.name[0] != "."})
     own = [path for path in found if not path.with_name("scores.scp").exists()]  # not a model's output
-    tables = [path for path in own if kind_of(read_table(path)) == "events"]
+    own = [path for path in own if path.resolve() != merge_map.resolve()]
+    tables = [table.path for table in tables_among(own) if kind_of(table) == "events"]
     if not tables:
         raise InputError.at(folder, None, f"no table of timed events matches {', '.join(labels)}")
     stems = {path.stem.lower() for path in tables}
