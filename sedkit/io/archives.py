@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,6 +17,7 @@ from sedkit.io.files import locate, read_text, replacing, write_text
 from sedkit.io.matrices import Matrix, MatrixError, StoredMatrix
 
 BLOCK_ROWS = 1 << 13
+MOST_DIGITS = 18  # of an offset, which then fits in 64 bits
 
 
 class ArchiveWriter:
@@ -71,16 +71,18 @@ def read_scp(path: str | Path) -> dict[str, tuple[Path, int]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
-        fields = re.fullmatch(r"\s*(\S+)\s+(\S.*?)(?::(\d+))?\s*", line)
-        if not fields:
+        key, *places = line.strip().split(None, 1)
+        ark, _, offset = "".join(places).rpartition(":")
+        if not (ark and offset.isdecimal()):
+            ark, offset = "".join(places), "0"
+        if not ark or "\0" in ark or len(offset) > MOST_DIGITS:
             raise InputError.at(path, number, "expected a key, then ARCHIVE:OFFSET")
-        key, ark, offset = fields.groups()
         if ark.endswith(("|", "]")) or ark.startswith("|"):
             cause = "commands and ranges are not read from an scp; write the matrices out with copy-feats"
             raise InputError.at(path, number, cause)
         if key in entries:
             raise InputError.at(path, number, f"'{key}' is listed twice")
-        entries[key] = located(ark), int(offset or 0)
+        entries[key] = located(ark), int(offset)
     return entries
 
 
@@ -125,7 +127,7 @@ class Archive(Mapping[str, Matrix]):
     def _stored(self, key: str) -> Iterator[StoredMatrix]:
         ark, offset = self._entries[key]
         try:
-            with ark.open("rb", buffering=0) as stream:
+            with open(ark, "rb", buffering=0, opener=_without_waiting) as stream:
                 # Offset 0 is a file of one matrix, which has no key.
                 if self.check_keys and offset and not _key_precedes(stream.fileno(), key, offset):
                     raise MatrixError("is not at that place: the scp is stale, or its keys were renamed")
@@ -134,6 +136,11 @@ class Archive(Mapping[str, Matrix]):
             raise InputError.at(self.scp, None, f"'{key}' in {ark}:{offset} {error}") from None
         except OSError as error:
             raise InputError.at(self.scp, None, f"'{key}' in {ark}: {error.strerror}") from None
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    """Opening a named pipe would wait for ever."""
+    return os.open(path, flags | os.O_NONBLOCK)
 
 
 def _key_precedes(descriptor: int, key: str, offset: int) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,21 +15,12 @@ from pydantic import TypeAdapter, ValidationError
 from sedkit.core.errors import InputError, suggestion
 from sedkit.core.settings.experiment import Settings
 from sedkit.io.files import read_text
+from sedkit.io.yaml_nodes import MOST_DEPTH, composed, constructed, items, line_of
 
 Key = tuple[str, ...]
 Entries = dict[Key, tuple[Any, str]]  # a value, and where it was given
 
-MOST_DEPTH = 8
 SHARED_BY_MODELS = ("download", "prepare", "data.allow_commands", "data.skip_bad_clips")
-
-
-class Loader(yaml.SafeLoader):
-    """Reads 1e-3 as a number, as YAML 1.2 and people do."""
-
-
-Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
-)
 
 
 def load_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Settings]:
@@ -79,7 +71,7 @@ def read_entries(path: Path, including: tuple[Path, ...]) -> tuple[Entries, dict
     for name, key_node, node in items(composed(read_text(path), str(path)), str(path)):
         if name == "base":
             base_path = path.parent / str(constructed(node, str(path)))
-            if not base_path.is_file():
+            if not os.path.isfile(base_path):  # noqa: PTH113 (Path's raises on a long name)
                 raise InputError.at(path, line_of(node), f"the base {base_path} does not exist")
             base, base_models = read_entries(base_path, (*including, path.resolve()))
         elif name == "models":
@@ -119,43 +111,6 @@ def override_entries(override: str) -> Entries:
     return {key: (value, source) for key, (value, _) in entries.items()}
 
 
-def composed(text: str, source: str) -> yaml.Node | None:
-    try:
-        return yaml.compose(text, Loader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        cause = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
-        raise InputError.at(source, line, f"this is not valid YAML: {cause}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError.at(source, None, f"this is not valid YAML: {str(error).splitlines()[0]}") from None
-
-
-def constructed(node: yaml.Node, source: str) -> Any:
-    try:
-        return Loader("").construct_document(node)
-    except (yaml.YAMLError, ValueError) as error:
-        raise InputError.at(source, line_of(node), str(getattr(error, "problem", error))) from None
-
-
-def line_of(node: yaml.Node) -> int:
-    return node.start_mark.line + 1
-
-
-def items(node: yaml.Node | None, source: str) -> list[tuple[str, yaml.Node, yaml.Node]]:
-    if node is None:
-        return []
-    if not isinstance(node, yaml.MappingNode):
-        raise InputError.at(source, line_of(node), "expected lines of the form `key: value`")
-    lines: dict[str, int] = {}
-    for key, _ in node.value:
-        if str(key.value) in lines:
-            raise InputError.at(
-                source, line_of(key), f"'{key.value}' is already set on line {lines[str(key.value)]}"
-            )
-        lines[str(key.value)] = line_of(key)
-    return [(str(key.value), key, value) for key, value in node.value]
-
-
 def flattened(key: Key, node: yaml.Node, source: str, line: int | None) -> Entries:
     if len(key) > MOST_DEPTH:
         raise InputError.at(source, line, "this is nested too deeply to be a setting")
@@ -182,7 +137,7 @@ def validated(entries: Entries, path: Path) -> Settings:
         return TypeAdapter(Settings).validate_python(tree)
     except ValidationError as errors:
         error = errors.errors()[0]
-    place = tuple(map(str, error["loc"]))
+    place = tuple(str(name) for name in error["loc"] if name != "[key]")
     blamed = [key for key in entries if key[: len(place)] == place or place[: len(key)] == key]
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "unexpected_keyword_argument":

@@ -1,6 +1,7 @@
 """Fetching and unpacking a corpus."""
 
 import http.client
+import logging
 import tarfile
 import urllib.error
 import urllib.request
@@ -10,6 +11,8 @@ from tqdm import tqdm
 
 from sedkit.core.errors import InputError
 from sedkit.io.files import file_digest
+
+logger = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 60
 RANGE_NOT_SATISFIABLE = 416
@@ -44,9 +47,17 @@ def unpack(archive: Path, folder: Path) -> None:
     """A tar file. Nothing in it can write outside `folder`."""
     try:
         with tarfile.open(archive) as tar:
-            tar.extractall(folder, filter="data")
+            tar.extractall(folder, filter=plain_member)
     except (tarfile.TarError, EOFError) as error:
         raise InputError.at(archive, None, f"this cannot be unpacked: {error}") from None
+
+
+def plain_member(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+    """With no links at all, a name's text tells where it leads, whatever the Python release."""
+    if member.issym() or member.islnk():
+        logger.warning("the archive's link %r is left out", member.name)
+        return None
+    return tarfile.data_filter(member, folder)
 
 
 def download_corpus(url: str, sha256: str, target: Path) -> None:

@@ -1,5 +1,6 @@
 """Reading text, writing by rename, and digests."""
 
+import errno
 import hashlib
 import json
 import os
@@ -8,6 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sedkit.core.errors import InputError
+
+PARTIAL = ".partial"  # ends the name of a file that is being written
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def read_text(path: str | Path) -> str:
@@ -26,17 +30,21 @@ def locate(table: Path, name: str) -> Path:
     if Path(name).is_absolute():
         return Path(name)
     candidates = (folder / name for folder in table.absolute().parents)
-    return next(filter(Path.is_file, candidates), Path(name).absolute())
+    return next(filter(os.path.isfile, candidates), Path(name).absolute())
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which replaces `path` only if the block ends without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno in NO_ROOM:  # a failed write does not name its file
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -49,6 +57,8 @@ def write_text(path: Path, text: str) -> None:
 def file_digest(path: str | Path) -> str:
     """The file's SHA-256, in hexadecimal."""
     digest = hashlib.sha256()
+    if Path(path).is_char_device():  # it may never end
+        raise InputError.at(path, None, "this is a device, not a file")
     with Path(path).open("rb") as stream:
         while block := stream.read(1 << 20):
             digest.update(block)

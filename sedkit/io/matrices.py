@@ -53,6 +53,8 @@ class StoredMatrix:
         if len(rest) < fields.size:
             raise MatrixError("is cut off")
         *scale, rows, columns = fields.unpack_from(rest)
+        if rows and not columns:  # billions of empty rows would take no bytes
+            raise MatrixError("has rows but no columns")
         body = offset + len(header) - len(rest) + fields.size
         size = rows * columns * ELEMENTS[kind].itemsize + (8 * columns if kind == b"CM" else 0)
         if min(rows, columns) < 0 or body + size > os.fstat(descriptor).st_size:

@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import pickle
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from sedkit.core.errors import InputError
 from sedkit.io.archives import Archive, ArchiveWriter, read_scp, write_scp
+from sedkit.io.files import file_digest
 
 RANDOM = np.random.default_rng(0)
 SHAPES = {"Y-a_1": (37, 5), "b": (1, 3), "mésange": (120, 8)}
@@ -123,6 +125,7 @@ def test_renamed_keys_and_single_matrices(scp):
         (b"a  [\n 1 2 ]\n", "text form"),
         (b"a \0BFM \4\1\0", "cut off"),
         (b"a \0BFM \4\xff\xff\xff\x7f\4\xff\xff\xff\x7f", "cut off"),
+        (b"a \0BFM \4\xff\xff\xff\x7f\4\0\0\0\0", "rows but no columns"),
         (None, "No such file"),
     ],
 )
@@ -142,6 +145,16 @@ def test_bad_scp_lines(tmp_path, line, cause):
     (tmp_path / "a.scp").write_text(f"a a.ark:2\n\n{line}\n")
     with pytest.raises(InputError, match=rf"a\.scp:3: .*{cause}"):
         read_scp(tmp_path / "a.scp")
+
+
+def test_a_pipe_or_a_device_is_no_archive(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    write_scp(tmp_path / "a.scp", {"a": (tmp_path / "pipe", 2), "b": ("/dev/zero", 0)})
+    for key in "ab":
+        with pytest.raises(InputError, match=f"'{key}' in"):
+            Archive(tmp_path / "a.scp")[key]
+    with pytest.raises(InputError, match="a device"):
+        file_digest("/dev/zero")
 
 
 def test_an_scp_edited_on_windows(scp):

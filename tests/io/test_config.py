@@ -9,6 +9,7 @@ from sedkit import InputError
 from sedkit.io.config import all_keys, load_config
 
 ROOT = Path(__file__).parents[2]
+LAUGHS = "prepare:\n  a0: &a0 x\n" + "".join(f"  a{n + 1}: &a{n + 1} [{f'*a{n},' * 99}]\n" for n in range(6))
 
 
 @pytest.fixture
@@ -63,6 +64,10 @@ def test_values_as_people_type_them(load):
         ("training:\n\tsteps: 1", "c.yaml:2: this is not valid YAML: indent with spaces"),
         ("training: !!python/object/apply:os.getcwd []", "c.yaml:1: could not determine a constructor"),
         ("a: &a {b: *a}", "nested too deeply"),
+        (LAUGHS, "aliases repeat this past 100000 characters"),
+        ("prepare:\n  a: !!bool maybe", "c.yaml:2: this value does not fit its tag"),
+        ("? [a]\n: 1", "a key must be a plain name"),
+        ("fusion: {members: {a b.c: 1}}", "c.yaml:1: fusion.members"),
         ("base: c.yaml", "its own base"),
         ("- a", "expected lines of the form"),
         ("models: [{name: a, training: {start_from: a}}]", "must name an earlier entry"),

@@ -75,3 +75,15 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path):
     with pytest.raises(InputError, match="cannot be unpacked"):
         unpack(tmp_path / "t", tmp_path / "out")
     assert not (tmp_path / "escaped").exists()
+
+
+@pytest.mark.parametrize("kind", [tarfile.SYMTYPE, tarfile.LNKTYPE])
+def test_nor_can_it_through_a_link_or_an_absolute_name(tmp_path, kind, caplog):
+    (mine := tmp_path / "mine").write_text("kept")
+    link = tarfile.TarInfo("link")
+    link.type, link.linkname = kind, str(mine)
+    for name in ("link", str(mine)):
+        (tmp_path / "t").write_bytes(link.tobuf() + tar_of(name))
+        unpack(tmp_path / "t", tmp_path / "out")
+    assert mine.read_text() == "kept" and (tmp_path / "out/link").stat().st_size == 5000
+    assert "'link' is left out" in caplog.text
