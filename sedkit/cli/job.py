@@ -6,8 +6,9 @@ import logging
 from pathlib import Path
 
 from sedkit.recipe.plan import Plan
+from sedkit.recipe.resuming import mark_finished
 
-# Each is a function in a module of sedkit.recipe.jobs. Sharded ones also take their number, from 1.
+# Each is a function in a module of sedkit.recipe.jobs.
 JOBS = {
     "download": "corpus",
     "prepare": "corpus",
@@ -18,6 +19,7 @@ JOBS = {
     "decode": "decode",
     "score": "score",
 }
+ARRAYS = ("features", "infer")  # these also take their number, from 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,5 +32,8 @@ def run(args: argparse.Namespace) -> int:
     if args.job == "train":  # `sedkit stage` shows the lines of the log that start so
         logging.getLogger("sedkit").handlers[0].setFormatter(logging.Formatter("train: %(message)s"))
     module = importlib.import_module(f"sedkit.recipe.jobs.{JOBS[args.job]}")
-    getattr(module, args.job.replace("-", "_"))(Plan.read(args.work), *args.number)
+    plan = Plan.read(args.work)
+    getattr(module, args.job.replace("-", "_"))(plan, *args.number)
+    if args.job in ARRAYS:
+        mark_finished(plan, *args.number)
     return 0

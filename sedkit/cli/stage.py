@@ -37,6 +37,11 @@ def run(args: argparse.Namespace) -> int:
     models = load_config(config, args.overrides)
     if not re.fullmatch(r"\w[\w .+=-]*", tag) or tag == "RESULTS.md":
         raise InputError(f"the tag '{tag}' cannot name a folder; give --tag letters, digits, _, . and -")
+    is_own = config.resolve().is_relative_to(recipe / "conf")
+    is_asked = any("allow_commands" in override for override in args.overrides)
+    if any(it.data.allow_commands for it in models.values()) and not (is_own or is_asked):
+        cause = "only the recipe's own configs may allow commands; if you trust the data's, add"
+        raise InputError.at(config, None, f"{cause} --set data.allow_commands=true")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     nj = args.nj or min(cores, MOST_JOBS_BY_DEFAULT)
     workdir, corpus = (path and path.expanduser().resolve() for path in (args.workdir or recipe, args.corpus))

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from sedkit.io.archives import read_scp, write_scp
+from sedkit.io.files import PARTIAL, file_digest
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.stamps import Stamp, file_record, stamp_path
 from sedkit.recipe.steps import Step
@@ -26,7 +27,8 @@ def publish(step: Step, plan: Plan) -> None:
             keep_aside(step.target)
         plan.out.rename(step.target)
         return
-    files = [str(path.relative_to(plan.out)) for path in sorted(plan.out.rglob("*")) if path.is_file()]
+    written = [path for path in sorted(plan.out.rglob("*")) if path.is_file() and path.suffix != PARTIAL]
+    files = [str(path.relative_to(plan.out)) for path in written]
     # Losing a plot is no reason to train again.
     outputs = {
         name: file_record(plan.out / name)
@@ -36,7 +38,7 @@ def publish(step: Step, plan: Plan) -> None:
     if step.stage == 3 and any((step.target / name).exists() for name in (TRAINED, MODEL)):
         keep_aside(step.target)
     if step.stage == 1:
-        keep_edits(step.target, step.stamp, files)
+        keep_edits(step.target, step.stamp, {name: digest for name, (_, _, digest) in outputs.items()})
     for stage in (5, 4) if step.stage == 4 else (step.stage,):  # scores describe the output that is replaced
         withdraw(step.target, stage, files)
     for name in files:
@@ -79,11 +81,15 @@ def keep_aside(folder: Path) -> None:
     logger.info("the earlier %s is kept as %s", folder.name, kept)
 
 
-def keep_edits(data: Path, stamp: Stamp | None, files: list[str]) -> None:
+def keep_edits(data: Path, stamp: Stamp | None, digests: dict[str, str]) -> None:
     """Move away what a person wrote into the sets that are replaced. Left there, it would change them."""
-    sets = {Path(name).parent for name in [*files, *(stamp.outputs if stamp else ())]} - {Path()}
+    sets = {Path(name).parent for name in [*digests, *(stamp.outputs if stamp else ())]} - {Path()}
     present = [str(path.relative_to(data)) for name in sorted(sets) for path in (data / name).glob("*")]
-    if edited := [name for name in present if not (stamp and stamp.holds(data, name))]:
+    unvouched = [name for name in present if not (stamp and stamp.holds(data, name))]
+    # What a killed run had already moved into place equals what comes now.
+    if edited := [
+        name for name in unvouched if name not in digests or digests[name] != file_digest(data / name)
+    ]:
         kept = spare_name(data)
         for name in edited:
             move(data / name, kept / name)

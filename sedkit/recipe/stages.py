@@ -4,6 +4,7 @@ import fcntl
 import glob
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,12 +18,14 @@ from sedkit.core.errors import InputError, listed
 from sedkit.io.files import value_digest
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.publishing import publish
-from sedkit.recipe.stamps import Stamp
+from sedkit.recipe.resuming import finished_jobs, forget_finished, resume
+from sedkit.recipe.stamps import VERSION, Stamp
 from sedkit.recipe.steps import STAGES, Run, Step
 
 logger = logging.getLogger(__name__)
 
 CHECKPOINT = "checkpoint.safetensors"
+NEARLY_FULL = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ def run_stage(run: Run, stage: int, script: Sequence[str], options: Options) -> 
             place = os.path.relpath(step.target, run.workdir)
             if step.changes() == [] and not options.force:
                 logger.info("%s: %s is up to date", title, place)
+                if stage == 3 and (stamp := step.stamp) and stamp.version != VERSION:
+                    logger.info("  another version of sedkit trained it; --force true trains it again")
                 continue
             with locked(run, step, fcntl.LOCK_EX) as lock:
                 if (changes := step.changes()) == [] and not options.force:  # another run did it meanwhile
@@ -132,25 +137,50 @@ def run_step(run: Run, step: Step, script: Sequence[str], options: Options, lock
     """Work goes on beside the target, in a folder named for what the step reads, so it can resume."""
     prefix = f"{step.target.name}.unfinished.{step.stage}"
     work = step.target.with_name(f"{prefix}-{step.fingerprint[:8]}")
+    check_runner(script, work)
     nj = min(options.nj, most_jobs(run, step))
     plan = Plan(step.settings, run.recipe, run.workdir, run.corpus, step.target, work, nj, options.ngpu)
-    for leftover in [work] if options.force else [plan.out, work / "log"]:
-        shutil.rmtree(leftover, ignore_errors=True)
-    plan.out.mkdir(parents=True)
+    if options.force:
+        shutil.rmtree(work, ignore_errors=True)
     plan.write()
+    if finished := resume(plan):
+        logger.info("  %d of %d jobs had finished", len(finished), nj)
+    told = {
+        "SEDKIT_NJ": str(nj),
+        "SEDKIT_NGPU": str(gpus_of_a_job(step, options.ngpu or 0)),
+        "SEDKIT_FINISHED": " ".join(map(str, finished)),
+    }
     # Jobs inherit the locks, so one that outlives a killed run still keeps the next run out.
-    told = {"SEDKIT_NJ": str(nj), "SEDKIT_NGPU": str(options.ngpu or 0)}
     with subprocess.Popen(
         [*script, str(work)], env=os.environ | told, pass_fds=[f.fileno() for f in locks]
     ) as job:
         follow(job, work / "log" / "train.log")
-    if job.returncode:
-        return job.returncode if job.returncode > 0 else 128 - job.returncode
+    if status := job.returncode if job.returncode >= 0 else 128 - job.returncode:
+        if status < 128 and len(finished_jobs(plan)) == nj:  # the fault may then lie in the jobs' files
+            forget_finished(plan)
+        if shutil.disk_usage(work).free < NEARLY_FULL:  # the job may have been unable to log that
+            logger.error("the disk that holds %s is full; make room, and run again to resume", work.parent)
+        return status
     publish(step, plan)
     for folder in work.parent.glob(f"{glob.escape(prefix)}-*"):
         if folder == work or not (folder / CHECKPOINT).exists():
             shutil.rmtree(folder)
     return 0
+
+
+def check_runner(script: Sequence[str], work: Path) -> None:
+    """Kaldi's runners give the log's path to a shell unquoted, and replace JOB wherever it stands."""
+    kaldis = [word for word in script[1:2] if word.endswith(".pl")]
+    if kaldis and (found := re.search(r"JOB|[^\w/.,+=@%:-]", str(work))):
+        cause = f"{kaldis[0]} would misread the '{found[0]}' in this path; choose another --workdir or --tag"
+        raise InputError.at(work, None, cause)
+
+
+def gpus_of_a_job(step: Step, ngpu: int) -> int:
+    if step.stage == 3:
+        return ngpu
+    runs_a_network = step.stage == 4 or (step.stage == 2 and step.settings.features.sources)
+    return min(ngpu, 1) if runs_a_network else 0
 
 
 def most_jobs(run: Run, step: Step) -> int:

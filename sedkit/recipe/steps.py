@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -39,8 +39,13 @@ class Step:
 
     def changes(self) -> list[str] | None:
         """None if the step has never finished here, and empty if it is up to date."""
-        stamp = self.stamp
-        return list(stamp.changes(self.target, self.reads, self.inputs)) if stamp else None
+        if not (stamp := self.stamp):
+            return None
+        # A setting that was added to sedkit since then has changed only if it is not at its default.
+        defaults = section(Settings(), *self.reads)
+        stamp = replace(stamp, settings=defaults | stamp.settings)
+        changes = list(stamp.changes(self.target, self.reads, self.inputs))
+        return [*changes, "another version of sedkit made it"] if stamp.is_outdated(self.stage) else changes
 
 
 def section(settings: Settings, *names: str) -> dict[str, Any]:

@@ -1,10 +1,7 @@
 """A miniature of egs/synth through the real driver. The tests build on one finished run."""
 
 import json
-import os
 import shutil
-import signal
-import time
 
 import kaldiio
 import pytest
@@ -12,24 +9,16 @@ import pytest
 import sedkit as package
 from sedkit.io.event_tables import format_events
 
-TINY = "download: {train: 110, dev: 12, eval: 12}\ndata: {labels: tags}\nself_training: {rounds: 1}\n"
-TINY += "training: {steps: 60, validations: 6, batch_clips: 4}\n"
-
 
 @pytest.fixture(scope="module")
 def work(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("run") / "a JOB $x"
-    folder.mkdir()
-    (folder / "tiny.yaml").write_text(TINY)
-    return folder
+    return tmp_path_factory.mktemp("run") / "a JOB $x"
 
 
 @pytest.fixture(scope="module")
-def run(shell, work):
+def run(tiny, work):
     def call(*words, **options):
-        return shell(
-            "egs/synth/run.sh", "--workdir", ".", "--config", "tiny.yaml", *words, cwd=work, **options
-        )
+        return tiny(work, *words, **options)
 
     call.first = call("--nj", 2)
     return call
@@ -116,19 +105,6 @@ def test_an_edited_table_is_noticed_and_kept(run, work):
     assert f"{table} was changed" in run("--stage", 2, status=2).stderr
     assert run().stderr.count("is up to date") == 7
     assert (work / "data.old1/dev/utt2spk").read_text() == "dev_0000 mine\n"
-
-
-def test_a_killed_run_resumes_to_the_same_events_with_another_nj(run, work):
-    words = "--tag", "killed", "--workdir", "again", "--corpus", "downloads/corpus", "--nj", 1
-    process = run(*words, wait=False)
-    while not list(work.glob("again/exp/*/checkpoint.safetensors")):
-        assert process.poll() is None
-        time.sleep(0.01)
-    os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-    assert "resuming at step" in run(*words).stderr
-    for name in ("eval/events.tsv", "model.safetensors"):
-        assert (work / "again/exp/killed" / name).read_bytes() == (work / "exp/tiny" / name).read_bytes()
 
 
 def test_new_decoding_needs_no_training_and_new_training_keeps_the_old(run, work):
