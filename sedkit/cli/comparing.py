@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from sedkit.core.errors import InputError, suggestion
@@ -31,14 +31,22 @@ def compare_classes(
 
 
 def print_score(
-    score: DetectionScore | TagScore, reference: Path, covered: int, total: int, as_json: bool
+    score: DetectionScore | TagScore,
+    reference: Path,
+    covered: int,
+    total: int,
+    as_json: bool,
+    more: Mapping[str, object] | None = None,
 ) -> None:
+    """`more` joins the JSON."""
     if covered < total:
         logger.warning(
             "the output leaves out %d of %d clips; they count as having no detections", total - covered, total
         )
     if as_json:
-        print(json.dumps(score.to_json() | header_json(reference, covered, total), indent=2))
+        print(
+            json.dumps({**score.to_json(), **(more or {})} | header_json(reference, covered, total), indent=2)
+        )
     else:
         print(report_header(reference, covered, total, score.settings), end="\n\n")
         print(tag_report(score) if isinstance(score, TagScore) else detection_report(score))

@@ -2,7 +2,10 @@
 
 import argparse
 import math
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from sedkit.cli.comparing import compare_classes, print_score
 from sedkit.core.errors import InputError
@@ -11,8 +14,13 @@ from sedkit.io.clip_names import match_names
 from sedkit.io.event_tables import events_in, read_durations
 from sedkit.io.label_findings import report_odd_events
 from sedkit.io.label_tables import kind_of
+from sedkit.io.site_tables import read_sites
 from sedkit.io.tables import Table, read_table
+from sedkit.reports.boxes import boxed_tables
+from sedkit.reports.errors import error_tables
 from sedkit.reports.header import report_header
+from sedkit.reports.timelines import timelines
+from sedkit.scoring.alignment import align_events
 from sedkit.scoring.detection import classes_in, score_events
 from sedkit.scoring.events import COLLAR, OFFSET_FRACTION
 from sedkit.scoring.official import official_report
@@ -50,6 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=SEGMENT,
         help="segment length (default: %(default)s)",
     )
+    add("--sites", metavar="TSV", type=Path, help="table of filename and site or speaker, to count errors by")
+    add(
+        "--report",
+        nargs="+",
+        action="extend",
+        choices=["errors", "align"],
+        default=[],
+        help="also print the kinds of errors, or each clip's timelines with every error",
+    )
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print JSON, with rates as fractions")
     output.add_argument("--official", action="store_true", help="run sed_eval and print its report (slow)")
@@ -68,6 +85,9 @@ def fraction(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
+    layouts = {*args.report, *(["errors"] if args.sites else [])}
+    if (args.official and layouts) or (args.json and "align" in layouts):
+        raise InputError("--official takes neither --report nor --sites, and --json takes no --report align")
     reference = timed_events(read_table(args.reference))
     if not any(reference.values()):
         raise InputError.at(args.reference, None, "the reference has no timed events to score against")
@@ -87,8 +107,18 @@ def run(args: argparse.Namespace) -> int:
         print(
             report_header(args.reference, len(hypothesis), len(reference)), official_report(*job), sep="\n\n"
         )
-    else:
-        print_score(score_events(*job), args.reference, len(hypothesis), len(reference), args.json)
+        return 0
+    sites = read_sites(args.sites, reference) if args.sites else None
+    figures: dict[str, Any] = {}
+    paragraphs: Iterable[str] = ()
+    if layouts:
+        alignment = align_events(reference, hypothesis, durations, args.collar, args.offset_fraction, sites)
+        figures = {"alignment": alignment.to_json()}
+        tables = [boxed_tables(error_tables(alignment))] if "errors" in layouts else []
+        paragraphs = chain(tables, timelines(alignment) if "align" in layouts else ())
+    print_score(score_events(*job), args.reference, len(hypothesis), len(reference), args.json, figures)
+    for paragraph in () if args.json else paragraphs:
+        print(f"\n{paragraph}")
     return 0
 
 

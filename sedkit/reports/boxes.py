@@ -1,9 +1,28 @@
 """Tables in a box, as sclite draws them."""
 
+import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 Row = Sequence[object]
+
+
+class Table(NamedTuple):
+    """Figures that a text report and the page both show."""
+
+    title: str
+    header: Row
+    rows: Sequence[Row]
+    footer: Sequence[Row] = ()
+
+
+def boxed_tables(tables: Iterable[Table]) -> str:
+    return "\n\n".join(boxed_table(*table) for table in tables)
+
+
+def decimal(value: float, places: int = 2) -> str:
+    return "-" if math.isnan(value) else f"{value:.{places}f}"
 
 
 def boxed_table(title: str, header: Row, rows: Sequence[Row], footer_rows: Sequence[Row] = ()) -> str:
@@ -31,7 +50,15 @@ def boxed_table(title: str, header: Row, rows: Sequence[Row], footer_rows: Seque
     return "\n".join([*lines, f"`{edge}'"])
 
 
+def padded(cells: Sequence[str]) -> list[str]:
+    """All as wide as the widest."""
+    widths = list(map(_width, cells))
+    return [cell + " " * (max(widths) - width) for cell, width in zip(cells, widths, strict=True)]
+
+
 def _width(text: str) -> int:
     """Columns on a terminal, where a Chinese character takes two and a combining accent none."""
+    if text.isascii():
+        return len(text)
     spacing = (char for char in text if not unicodedata.combining(char))
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)

@@ -56,13 +56,20 @@ def score_events(
     `durations`, in seconds, ends each clip's segments; without it they run to the last offset.
     """
     check_clips(reference, hypothesis, durations)
-    classes = classes_in([*reference.values(), *hypothesis.values()])
-    ref = EventTable.from_clips(reference.values(), classes)
-    hyp = EventTable.from_clips((hypothesis.get(name, ()) for name in reference), classes)
+    classes, ref, hyp = event_tables(reference, hypothesis)
     lengths = None if durations is None else np.array([durations[name] for name in reference], np.float64)
     by_event = event_counts(ref, hyp, len(classes), collar, offset_fraction)
     by_segment = segment_counts(ref, hyp, len(classes), segment, lengths)
     return DetectionScore(classes, by_event, by_segment, collar, offset_fraction, segment)
+
+
+def event_tables(
+    reference: EventsByClip, hypothesis: EventsByClip
+) -> tuple[tuple[str, ...], EventTable, EventTable]:
+    """The classes of both, and each as a table whose clips are numbered in the reference's order."""
+    classes = classes_in([*reference.values(), *hypothesis.values()])
+    ref = EventTable.from_clips(reference.values(), classes)
+    return classes, ref, EventTable.from_clips((hypothesis.get(name, ()) for name in reference), classes)
 
 
 def classes_in(clips: Iterable[Sequence[Event]]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Event-based counts (Mesaros, Heittola and Virtanen, 2016), equal to sed_eval's."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sedkit.scoring.counts import Counts
 from sedkit.scoring.event_table import EventTable
@@ -19,9 +20,35 @@ def matched_events(
     A pair shares its clip and class. Its onsets differ by at most `collar` seconds, and its offsets by
     at most that or `offset_fraction` of the reference's length, whichever is more.
     """
+    return largest_matching(*_close_pairs(ref, hyp, *lanes(ref, hyp), collar, offset_fraction))
+
+
+def substituted_events(
+    ref: EventTable, hyp: EventTable, matched: tuple[Indices, Indices], collar: float, offset_fraction: float
+) -> tuple[Indices, Indices]:
+    """The pairs, among the rows that are not `matched`, whose times agree but whose classes do not."""
+    ref_rows, hyp_rows = (
+        np.delete(np.arange(len(ref)), matched[0]),
+        np.delete(np.arange(len(hyp)), matched[1]),
+    )
+    missed, wrong = ref[ref_rows], hyp[hyp_rows]
+    pairs = _first_come(*_close_pairs(missed, wrong, missed.clip, wrong.clip, collar, offset_fraction))
+    return ref_rows[list(pairs)], hyp_rows[list(pairs.values())]
+
+
+def lanes(ref: EventTable, hyp: EventTable) -> tuple[Indices, Indices]:
+    """A number for each row, which rows share when they share clip and class."""
     classes = int(max(ref.label.max(initial=0), hyp.label.max(initial=0))) + 1
-    groups = [table.clip.astype(np.int64) * classes + table.label for table in (ref, hyp)]
-    return largest_matching(*_close_pairs(ref, hyp, groups[0], groups[1], collar, offset_fraction))
+    return ref.clip.astype(np.int64) * classes + ref.label, hyp.clip.astype(np.int64) * classes + hyp.label
+
+
+def times_agree(
+    ref: EventTable, hyp: EventTable, collar: float, offset_fraction: float
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Row by row, whether the onsets agree, and whether the offsets do."""
+    # Plain floats, as in sed_eval and so in published figures: 2.0 against 2.2 fails at 0.2.
+    slack = np.maximum(collar, offset_fraction * (ref.offset - ref.onset))
+    return np.abs(ref.onset - hyp.onset) <= collar, np.abs(ref.offset - hyp.offset) <= slack
 
 
 def event_counts(
@@ -31,15 +58,12 @@ def event_counts(
     collar: float = COLLAR,
     offset_fraction: float = OFFSET_FRACTION,
 ) -> Counts:
-    found, right = matched_events(ref, hyp, collar, offset_fraction)
-    missed = ref[np.delete(np.arange(len(ref)), found)]
-    wrong = hyp[np.delete(np.arange(len(hyp)), right)]
-    confusions = _close_pairs(missed, wrong, missed.clip, wrong.clip, collar, offset_fraction)
+    matched = matched_events(ref, hyp, collar, offset_fraction)
     return Counts(
         np.bincount(ref.label, minlength=classes),
         np.bincount(hyp.label, minlength=classes),
-        np.bincount(ref.label[found], minlength=classes),
-        _count_first_come(*confusions),
+        np.bincount(ref.label[matched[0]], minlength=classes),
+        len(substituted_events(ref, hyp, matched, collar, offset_fraction)[0]),
     )
 
 
@@ -64,22 +88,17 @@ def _close_pairs(
     near = np.searchsorted(hyp_place, ref_place + reach, side="right") - first
     rows = np.repeat(np.arange(len(ref)), near)
     others = order[np.arange(len(rows)) + (first - np.cumsum(near) + near)[rows]]
-
-    # Plain floats, as in sed_eval and so in published figures: 2.0 against 2.2 fails at 0.2.
-    onset, offset = ref.onset[rows], ref.offset[rows]
-    agree = (
-        (ref_group[rows] == hyp_group[others])
-        & (np.abs(onset - hyp.onset[others]) <= collar)
-        & (np.abs(offset - hyp.offset[others]) <= np.maximum(collar, offset_fraction * (offset - onset)))
-    )
+    onsets, offsets = times_agree(ref[rows], hyp[others], collar, offset_fraction)
+    agree = (ref_group[rows] == hyp_group[others]) & onsets & offsets
     return rows[agree], others[agree]
 
 
-def _count_first_come(ref: Indices, hyp: Indices) -> int:
+def _first_come(ref: Indices, hyp: Indices) -> dict[int, int]:
     """sed_eval pairs substitutions greedily: each reference takes the first hypothesis still free."""
-    refs_used, hyps_used = set(), set()
+    pairs: dict[int, int] = {}
+    taken = set()
     for one_ref, one_hyp in ordered_pairs(ref, hyp):
-        if one_ref not in refs_used and one_hyp not in hyps_used:
-            refs_used.add(one_ref)
-            hyps_used.add(one_hyp)
-    return len(refs_used)
+        if one_ref not in pairs and one_hyp not in taken:
+            pairs[one_ref] = one_hyp
+            taken.add(one_hyp)
+    return pairs
