@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from matplotlib.figure import Figure
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PANELS = {
     "loss": {"train_loss": "training", "loss": "validation"},
@@ -18,7 +20,7 @@ PANELS = {
 
 
 def plot_curves(history: Sequence[Mapping[str, float]], kept_step: int, path: Path) -> None:
-    figure = Figure(figsize=(12, 3.5), layout="constrained")
+    figure = _figure(12, 3.5)
     steps = [point["step"] for point in history]
     for axes, (title, curves) in zip(figure.subplots(1, len(PANELS)), PANELS.items(), strict=True):
         for key, label in curves.items():
@@ -31,10 +33,16 @@ def plot_curves(history: Sequence[Mapping[str, float]], kept_step: int, path: Pa
 
 
 def plot_lines(lines: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str, path: Path) -> None:
-    figure = Figure(figsize=(11, 5), layout="constrained")
+    figure = _figure(11, 5)
     axes = figure.subplots()
     for label, points in lines.items():
         axes.plot(*zip(*sorted(points), strict=True), marker="o", label=label)
     axes.set(xlabel=x, ylabel=y)
     figure.legend(loc="outside right upper", fontsize="small")
     figure.savefig(path, dpi=90)
+
+
+def _figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure  # slow to import, and the page reads PANELS without it
+
+    return Figure(figsize=(width, height), layout="constrained")

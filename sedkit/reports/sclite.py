@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 
 from sedkit.core.errors import InputError, suggestion
 from sedkit.core.tokens import MIDDLE, ONSET, split_token
 from sedkit.reports.boxes import boxed_table
 from sedkit.reports.speaker_table import percent, speaker_table, tenths
-from sedkit.scoring.tokens import Step, TokenErrors, TokenScore
+from sedkit.scoring.tokens import Alignment, Step, TokenErrors, TokenScore
 
 LAYOUTS = ("sum", "rsum", "pralign", "dtl", "misses")
+ROW_NAMES = ("REF:  ", "HYP:  ", "Eval: ")
 LINE_WIDTH = 1000  # sclite's default
 
 Notes = Mapping[str, Mapping[str, str]]
@@ -54,11 +56,17 @@ def _alignments(score: TokenScore, system: str, notes: Notes) -> Iterator[str]:
             yield from (f"{name}: {text}" for name, text in notes.get(alignment.id, {}).items() if text)
             yield "Scores: (#C #S #D #I) {} {} {} {}".format(*alignment.counts[2:6])
             for part, row in enumerate(_wrapped([columns[step] for step in alignment.steps()])):
-                for name, cells in zip(("REF:  ", "HYP:  ", "Eval: "), zip(*row, strict=True), strict=True):
+                for name, cells in zip(ROW_NAMES, zip(*row, strict=True), strict=True):
                     yield (">> " if part else "") + name + "".join(cells)
                 yield ""
             if not alignment.edits:
                 yield ""
+
+
+def aligned_lines(alignment: Alignment, most: int) -> list[str]:
+    """REF, HYP and Eval for the first steps."""
+    columns = [_column(step, fold_case=False) for step in islice(alignment.steps(), most)]
+    return [name + "".join(column[row] for column in columns) for row, name in enumerate(ROW_NAMES)]
 
 
 def _column(step: Step, fold_case: bool) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Frame accuracy of a monophonic model (Wang 2017, section 3.1)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sedkit.core.vocabulary import Vocabulary
 
 
 def frame_accuracy(
-    clips: Sequence[Scores], references: Sequence[Sequence[Event]], vocabulary: Vocabulary
+    clips: Iterable[Scores], references: Iterable[Sequence[Event]], vocabulary: Vocabulary
 ) -> float:
     """A frame is right if its top class is any that is on. The background takes what the classes leave."""
     right = frames = 0

@@ -9,6 +9,18 @@ from sedkit.scoring.detection import EventsByClip, check_clips, classes_in
 from sedkit.scoring.events import COLLAR, OFFSET_FRACTION
 from sedkit.scoring.segments import SEGMENT
 
+MOST_STEPS = 1e7  # of its inner loops, which take a few microseconds each
+
+
+def is_quick(reference: EventsByClip, hypothesis: EventsByClip, segment: float) -> bool:
+    """sed_eval tries every pair of a clip's events, and visits every class in every clip and segment."""
+    classes, steps = len(classes_in([*reference.values(), *hypothesis.values()])), 0.0
+    for name, expected in reference.items():
+        given = hypothesis.get(name, ())
+        segments = max((event.offset for event in (*expected, *given)), default=0.0) / segment
+        steps += len(expected) * len(given) + 10 * segments + classes * (10 + len(expected) + len(given))
+    return steps <= MOST_STEPS
+
 
 def official_report(
     reference: EventsByClip,

@@ -1,144 +1,82 @@
 """Stage 5: every score that each set's labels allow, from the files that stage 4 wrote."""
 
-import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-import numpy as np
-
-from sedkit.core.clips import Clip
-from sedkit.core.grid import FrameGrid
-from sedkit.core.labels import LEVELS, Level
-from sedkit.core.scores import Scores
-from sedkit.core.vocabulary import Vocabulary
-from sedkit.io.archives import Archive
-from sedkit.io.data_dir import read_data_dir
-from sedkit.io.data_labels import FILES
-from sedkit.io.event_tables import events_in
-from sedkit.io.files import write_json, write_text
-from sedkit.io.kaldi_tables import escaped
-from sedkit.io.tables import read_table
-from sedkit.io.tag_scores import tag_scores_in
-from sedkit.io.transcripts import format_trn, read_utterances
+from sedkit.io.files import replacing, write_json, write_text
+from sedkit.io.transcripts import format_trn
 from sedkit.recipe.plan import Plan
+from sedkit.recipe.score_page import score_page
+from sedkit.recipe.scored_set import ScoredSet
+from sedkit.reports.boxes import boxed_tables
 from sedkit.reports.detection import detection_report, tag_report
-from sedkit.reports.header import header_json, report_header
+from sedkit.reports.errors import error_tables
+from sedkit.reports.header import header_json
+from sedkit.reports.psds import psds_report
 from sedkit.reports.sclite import token_report
-from sedkit.scoring.detection import score_events
-from sedkit.scoring.frames import frame_accuracy
-from sedkit.scoring.official import official_report
-from sedkit.scoring.tags import score_tags, tag_matrix
-from sedkit.scoring.tokens import score_tokens
+from sedkit.reports.structure import structure_report
+from sedkit.reports.timelines import timelines
+from sedkit.scoring.official import is_quick, official_report
+from sedkit.scoring.structure import structure_json
 
-Part = tuple[dict[str, Any], str]  # for score.json, and for score.txt
-
-WORD_START = "\u2581"  # sentencepiece's mark
+TOO_SLOW = "sed_eval would take minutes on this set. For its report, run `sedkit score events --official`."
 
 
 def score(plan: Plan) -> None:
     for name in plan.settings.scored_sets:
-        SetScorer(plan, name).write()
+        scored, out = ScoredSet(plan, name), plan.out / name
+        for file, paragraphs in text_reports(scored):
+            with replacing(out / file) as partial, partial.open("w", encoding="utf-8") as stream:
+                stream.write(f"{scored.header}\n")
+                stream.writelines(f"\n{paragraph}\n" for paragraph in paragraphs)
+        if scored.level:
+            write_json(out / "score.json", figures(scored))
+        if scored.tokens:
+            write_text(out / "ref.trn", format_trn(scored.transcripts[0]))
+            if scored.has_pieces:
+                write_text(out / "hyp.words.trn", format_trn(scored.transcripts[1]))
+        write_text(out / "report.html", score_page(scored))
 
 
-@dataclass
-class SetScorer:
-    plan: Plan
-    name: str
-
-    def __post_init__(self) -> None:
-        self.data = read_data_dir(self.plan.data(self.name))
-        self.names = self.data.names()
-        self.decoded, self.out = self.plan.target / self.name, self.plan.out / self.name
-        self.decoding = json.loads((self.plan.target / "decoding.json").read_bytes())
-        self.vocabulary = Vocabulary(**{key: tuple(it) for key, it in self.decoding["vocabulary"].items()})
-        self.has_pieces = any(label.startswith(WORD_START) for label in self.vocabulary.classes)
-
-    def having(self, level: Level) -> list[Clip]:
-        return [clip for clip in self.data.clips if getattr(clip.labels, level) is not None]
-
-    def write(self) -> None:
-        level = next((level for level in LEVELS if self.having(level)), None)
-        if level is None:
-            write_text(self.out / "score.txt", f"{self.name} has no labels to score against.\n")
-            return
-        # The headline table comes last, where a terminal leaves it in view.
-        parts = [*self.tags(), *self.tokens(), *self.frames(), *self.events()]
-        reference = self.plan.data(self.name) / FILES[level]
-        coverage = len(self.having(level)), len(self.data.clips) + len(self.data.missing)
-        decoding = self.decoding["decoder"]["method"] + (
-            " tuned on dev" if self.decoding["tuned"] else " untuned"
-        )
-        header = report_header(reference, *coverage, {"decoding": decoding})
-        write_text(self.out / "score.txt", "\n\n".join([header, *(text for _, text in parts if text)]) + "\n")
-        merged = {key: value for figures, _ in parts for key, value in figures.items()}
-        write_json(
-            self.out / "score.json", merged | header_json(reference, *coverage) | {"decoding": decoding}
-        )
-
-    def tags(self) -> Iterator[Part]:
-        given, clips = tag_scores_in(read_table(self.decoded / "tags.tsv")), self.having("tags")
-        rows = {name: row for row, name in enumerate(given.names)}
-        values = given.values[[rows[self.names[clip.id]] for clip in clips]]
-        classes = self.vocabulary.classes
-        result = score_tags(tag_matrix((clip.labels.tags or () for clip in clips), classes), values, classes)
-        write_text(self.out / "tags.txt", tag_report(result) + "\n")
-        yield {"tags": result.to_json()}, "" if self.having("sequence") else tag_report(result)
-
-    def tokens(self) -> Iterator[Part]:
-        if not (clips := self.having("sequence")):
-            return
-        said = read_utterances(self.decoded / "hyp.trn", "trn")
-        hypothesis = {
-            clip.id: self.units([str(token) for token in said[clip.id].transcript]) for clip in clips
-        }
-        reference = {
-            clip.id: self.units([escaped(token) for token in clip.labels.scored_tokens]) for clip in clips
-        }
-        speakers = {clip.id: clip.speaker for clip in clips if clip.speaker}
-        result = score_tokens(reference, hypothesis, speakers, fold_case=False)
-        write_text(self.out / "ref.trn", format_trn(reference))
-        if self.has_pieces:
-            write_text(self.out / "hyp.words.trn", format_trn(hypothesis))
-        system = f"{self.plan.target.name} on {self.name}"
+def text_reports(scored: ScoredSet) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each file's name, and its paragraphs under the header."""
+    yield "score.txt", headline_tables(scored)
+    if scored.tags:
+        yield "tags.txt", [tag_report(scored.tags)]
+    if scored.tokens:
         layouts = ["sum", "rsum", "misses", "dtl", "pralign"]
-        write_text(
-            self.out / "tokens.txt", token_report(result, layouts, self.training_counts, system) + "\n"
-        )
-        is_headline = self.plan.settings.network.output == "tokens" or not self.having("events")
-        yield result.to_json(), token_report(result, ["sum"], system=system) if is_headline else ""
+        yield "tokens.txt", [token_report(scored.tokens, layouts, scored.training_counts, scored.title)]
+    if scored.alignment:
+        yield "errors.txt", chain([boxed_tables(error_tables(scored.alignment))], timelines(scored.alignment))
+        job = scored.reference, scored.hypothesis, None, scored.scoring.collar, scored.scoring.segment
+        yield "sed_eval.txt", [official_report(*job) if is_quick(*job[:2], job[4]) else TOO_SLOW]
+    if scored.structures:
+        yield "structure.txt", [structure_report(own, source) for source, own in scored.structures.items()]
 
-    def units(self, tokens: list[str]) -> Sequence[str]:
-        """Sentencepiece units are scored as the words that they spell."""
-        return "".join(tokens).replace(WORD_START, " ").split() if self.has_pieces else tokens
 
-    @cached_property
-    def training_counts(self) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for name in self.plan.settings.data.train:
-            for labels in (clip.labels for clip in read_data_dir(self.plan.data(name)).clips):
-                if labels.sequence is None:
-                    counts.update(
-                        {escaped(tag): (labels.counts or {}).get(tag, 1) for tag in labels.tags or ()}
-                    )
-                counts.update(self.units([escaped(token) for token in labels.scored_tokens]))
-        return counts
+def headline_tables(scored: ScoredSet) -> Iterator[str]:
+    """The main one comes last, where a terminal leaves it in view."""
+    if scored.tags and not scored.tokens:
+        yield tag_report(scored.tags)
+    if scored.tokens and scored.tokens_matter:
+        yield token_report(scored.tokens, ["sum"], system=scored.title)
+    if scored.frame_accuracy is not None:
+        yield f"Frame accuracy: {100 * scored.frame_accuracy:.2f}%"
+    if scored.psds:
+        yield psds_report(scored.psds)
+    if scored.events:
+        yield detection_report(scored.events)
 
-    def frames(self) -> Iterator[Part]:
-        if self.plan.settings.network.output == "monophonic" and (clips := self.having("events")):
-            archive, grid = Archive(self.decoded / "scores.scp"), FrameGrid(**self.decoding["grid"])
-            scores = [Scores(np.asarray(archive[clip.id]), grid, clip.duration or 0.0) for clip in clips]
-            accuracy = frame_accuracy(scores, [clip.labels.events or () for clip in clips], self.vocabulary)
-            yield {"frame_accuracy": accuracy}, f"Frame accuracy: {100 * accuracy:.2f}%"
 
-    def events(self) -> Iterator[Part]:
-        if not (clips := self.having("events")):
-            return
-        reference = {self.names[clip.id]: clip.labels.events or () for clip in clips}
-        detected, scoring = events_in(read_table(self.decoded / "events.tsv")), self.plan.settings.scoring
-        job = reference, {name: detected[name] for name in reference}, None, scoring.collar, scoring.segment
-        result = score_events(*job)
-        write_text(self.out / "sed_eval.txt", official_report(*job))
-        yield result.to_json(), detection_report(result)
+def figures(scored: ScoredSet) -> dict[str, Any]:
+    found: dict[str, Any] = {"tags": scored.tags.to_json()} if scored.tags else {}
+    for result in scored.tokens, scored.psds, scored.events:
+        found |= result.to_json() if result else {}
+    if scored.frame_accuracy is not None:
+        found["frame_accuracy"] = scored.frame_accuracy
+    if scored.alignment:
+        found["alignment"] = scored.alignment.to_json()
+    if scored.structures:
+        found["structure"] = {source: structure_json(own) for source, own in scored.structures.items()}
+    return found | scored.uncertainty | header_json(*scored.coverage) | {"decoding": scored.decoding}
