@@ -9,8 +9,7 @@ from sedkit.core.settings.features import FeatureSettings, SourceSettings
 from sedkit.features.blur import blur_frames
 from sedkit.features.frontend import Frontend
 from sedkit.inference.detector import Detector
-from sedkit.inference.sources import Frames
-from sedkit.inference.sources import opened
+from sedkit.inference.sources import Frames, opened
 from sedkit.inference.transfer import TransferFrontend, on_grid
 from sedkit.networks.soundnet import RELEASED, VARIANTS, SoundNet
 
