@@ -1,4 +1,4 @@
-"""Splitting recordings so that every class's duration is shared in the same proportions."""
+"""Splitting recordings or sites so that every class is shared in the same proportions."""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,24 +12,35 @@ MOST_PASSES = 20
 
 
 def balanced_split(clips: Sequence[Clip], shares: Mapping[str, float]) -> dict[str, list[Clip]]:
-    """Each clip goes to the set where it lowers the imbalance most, until no move helps (Wang 2017, 3.1)."""
-    if len(clips) < len(shares):
-        raise InputError(f"{len(clips)} recordings cannot be split into {len(shares)} sets")
-    column = {label: index for index, label in enumerate(classes_of(clips), 1)}
-    amounts = np.zeros((len(clips), len(column) + 1))
-    amounts[:, 0] = 1  # the number of clips is balanced too
-    for row, clip in zip(amounts, clips, strict=True):
-        for event in clip.labels.events or ():
-            row[column[event.label]] += event.offset - event.onset
+    places = balanced_places([[clip] for clip in clips], shares)
+    return {name: [clip for clip, at in zip(clips, places, strict=True) if at == name] for name in shares}
+
+
+def balanced_places(groups: Sequence[Sequence[Clip]], shares: Mapping[str, float]) -> list[str]:
+    """Each group's set: where it lowers the imbalance most, until no move helps (Wang 2017, 3.1).
+
+    A class is measured by its duration, and in a clip with no times it counts as one second.
+    """
+    if len(groups) < len(shares):
+        raise InputError(f"{len(groups)} recordings cannot be split into {len(shares)} sets")
+    classes = classes_of(clip for group in groups for clip in group)
+    column = {label: index for index, label in enumerate(classes, 1)}
+    amounts = np.zeros((len(groups), len(column) + 1))
+    for row, group in zip(amounts, groups, strict=True):
+        row[0] = len(group)  # the number of clips is balanced too
+        for labels in (clip.labels for clip in group):
+            for event in labels.events or ():
+                row[column[event.label]] += event.offset - event.onset
+            if labels.events is None:
+                row[[column[tag] for tag in labels.tags or ()]] += 1
     amounts /= np.maximum(amounts.sum(axis=0), 1e-9)
     wanted = np.array(list(shares.values())) / sum(shares.values())
     excess = -np.outer(wanted, amounts.sum(axis=0))  # of each set, in each class
-    places = np.full(len(clips), -1)
+    places = np.full(len(groups), -1)
+    hardest_first = np.argsort(-amounts.max(axis=1), kind="stable").tolist()
     for _ in range(MOST_PASSES):
         before = places.copy()
-        for index in np.argsort(
-            -amounts.max(axis=1), kind="stable"
-        ).tolist():  # the hardest to place go first
+        for index in hardest_first:
             if places[index] >= 0:
                 excess[places[index]] -= amounts[index]
             places[index] = np.argmin((2 * excess + amounts[index]) @ amounts[index] / wanted)
@@ -38,7 +49,5 @@ def balanced_split(clips: Sequence[Clip], shares: Mapping[str, float]) -> dict[s
             break
     for empty in set(range(len(shares))) - set(places.tolist()):
         places[np.flatnonzero(places == np.bincount(places).argmax())[-1]] = empty
-    return {
-        name: [clips[index] for index in np.flatnonzero(places == n).tolist()]
-        for n, name in enumerate(shares)
-    }
+    names = list(shares)
+    return [names[place] for place in places.tolist()]
