@@ -165,7 +165,8 @@ class Run:
         return Step(3, target, settings, reads, inputs)
 
     def decoding_step(self, target: Path, settings: Settings) -> Step:
-        reads = section(settings, "decoding", "data.test", "scoring.collar", "scoring.training_set")
+        scoring = "scoring.collar", "scoring.segment", "scoring.training_set"
+        reads = section(settings, "decoding", "data.test", *scoring)
         inputs = self.of_sets(settings, settings.scored_sets) | {"the model": provided(target, 3)}
         return Step(4, target, settings, reads, inputs | {LOCATION: str(target)})
 

@@ -7,11 +7,12 @@ from itertools import count
 import pytest
 
 from sedkit.core.settings.experiment import Settings
+from sedkit.io.config import all_keys
 from sedkit.recipe import stamps
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.publishing import MODEL, TRAINED, publish
 from sedkit.recipe.resuming import mark_finished, resume
-from sedkit.recipe.steps import Step, section
+from sedkit.recipe.steps import Run, Step, section
 
 
 def planned(folder, nj=2):
@@ -87,6 +88,14 @@ def test_a_setting_that_an_upgrade_adds_retrains_only_if_it_is_used(tmp_path, gi
     step = published(tmp_path, 3, reads=section(Settings(), "training") | given)
     edit_stamp(step, lambda stamp: stamp["settings"].pop("training.seed"))
     assert bool(step.changes()) == is_redone
+
+
+def test_every_setting_that_changes_a_result_is_in_some_stamp(tmp_path, monkeypatch):
+    monkeypatch.setattr(Run, "of_data", lambda *_: {})
+    run = Run(tmp_path, tmp_path, None, "tag", {"": Settings()})
+    read = {key for stage in range(6) for step in run.steps(stage) for key in step.reads}
+    free_form = {"download", "prepare", "fusion.members"}  # empty by default
+    assert set(map(".".join, all_keys())) - read - free_form == {"data.allow_commands"}
 
 
 def test_someone_elses_stamp_deletes_nothing_outside_its_folder(tmp_path):
