@@ -28,6 +28,8 @@ def read_file(path: str | Path) -> Table:
     suffix, name = Path(path).suffix.lower(), Path(path).name
     if suffix in WORKBOOKS:
         raise InputError.at(path, None, "this is a spreadsheet's own file; save the sheet as CSV in UTF-8")
+    if suffix == ".stm":
+        raise InputError.at(path, None, "an stm file gives no word its time; use `sedkit score tokens`")
     if suffix == ".eaf":
         from sedkit.io.elan import elan_table  # XML is slow to import
 
