@@ -39,10 +39,12 @@ setup(
         "sedkit.egs": ["*/*.sh", "*/*.md", "*/conf/*", "*/local/*.py"],
     },
     install_requires=[
+        "defusedxml>=0.7",
         "kaldiio>=2.18",
         "matplotlib>=3.7",
         "numba>=0.60",
         "numpy>=1.26",
+        "praatio>=6.2",
         "pydantic>=2.7",
         "pyyaml>=6",
         "safetensors>=0.4",
