@@ -19,6 +19,7 @@ from sedkit.reports.sound import LONGEST_HEARD, sound_of
 logger = logging.getLogger(__name__)
 
 SUFFIXES = (".png", ".pdf", ".svg", ".html")
+MOST_LANES = 30
 SHORTEST = 0.01  # seconds
 
 
@@ -47,7 +48,9 @@ def run(args: argparse.Namespace) -> int:
     if round(start * rate) >= round(end * rate):
         raise InputError.at(args.audio, None, f"it lasts {scores.duration:g} s, so --start is past its end")
     detected = [Mark(event) for event in detector.model.decode([scores])[0].events]
-    stretch = Stretch(start, end, scores, detector.model.description.vocabulary, detected)
+    stretch = Stretch(
+        start, end, scores, detector.model.description.vocabulary, detected, most_lanes=MOST_LANES
+    )
     sound = sound_of(between(blocks, round(start * rate), round(end * rate)), rate, end - start)
     if output.suffix.lower() == ".html":
         advice = f"To listen, choose at most {LONGEST_HEARD:g} s with --start and --end."

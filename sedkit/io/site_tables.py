@@ -6,6 +6,7 @@ from pathlib import Path
 from sedkit.core.errors import InputError
 from sedkit.io.clip_names import ClipNames
 from sedkit.io.label_tables import class_columns
+from sedkit.io.table_columns import heading_key
 from sedkit.io.tables import read_table, unguarded
 
 
@@ -15,8 +16,12 @@ def read_sites(path: Path, names: Collection[str]) -> dict[str, str]:
     columns = (
         class_columns(table) if table.header else [it for role, it in table.roles.items() if role != "name"]
     )
+    if len(columns) > 1:
+        columns = [
+            it for it in columns if table.header and heading_key(table.header[it]) in ("site", "speaker")
+        ]
     if len(columns) != 1:
-        raise InputError.at(path, table.header_line, "a table of sites needs two columns: filename and site")
+        raise InputError.at(path, table.header_line, "a table of sites needs the columns filename and site")
     listed: dict[str, str] = {}
     for row, name in enumerate(table.column("name")):
         if not (site := unguarded(table.rows[row][columns[0]])):

@@ -13,7 +13,7 @@ def report_header(
     """Lines to print above a table. The system's output lists `covered` of the reference's `total` clips."""
     share = f" ({covered * 1000 // total / 10:.1f}%)" if total else ""  # rounded down: 100.0 means all
     lines = [
-        f"Reference: {reference_path} (sha256 {file_digest(reference_path)[:12]})",
+        f"Reference: {reference_path} (sha256 {_digest(reference_path)[:12]})",
         f"Coverage:  {covered} of {total} clips{share}",
     ]
     if settings:
@@ -24,6 +24,14 @@ def report_header(
 def header_json(reference_path: str | Path, covered: int, total: int) -> dict[str, Any]:
     """The same facts, to merge into a score's JSON."""
     return {
-        "reference_file": {"path": str(reference_path), "sha256": file_digest(reference_path)},
+        "reference_file": {"path": str(reference_path), "sha256": _digest(reference_path)},
         "coverage": {"covered": covered, "total": total},
     }
+
+
+def _digest(reference: str | Path) -> str:
+    if not Path(reference).is_dir():
+        return file_digest(reference)
+    from sedkit.io.label_tables import labels_digest  # every format's reader, which token scores never need
+
+    return labels_digest(reference)

@@ -14,7 +14,6 @@ from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.beam import best_path
 from sedkit.scoring.alignment import Kind
 
-MOST_LANES = 8
 NOTABLE = 0.5  # a class that scores this much gets a lane even if it is neither there nor detected
 MOST_POINTS = 480  # of a curve
 
@@ -59,6 +58,7 @@ class Stretch:
     detected: Sequence[Mark]
     reference: Sequence[Mark] | None = None
     notes: Mapping[str, str] = field(default_factory=dict)
+    most_lanes: int = 8
 
     def lanes(self) -> tuple[list[Lane], int]:
         """The lanes, and how many classes with events are left out for want of room."""
@@ -110,7 +110,7 @@ class Stretch:
         wrong = {mark.event.label for mark in marks if mark.kind}
         highest = dict(zip(self.vocabulary.classes, peaks.tolist(), strict=True))
         claims = {it: (it in wrong, it in heard, it in self.notes, peak) for it, peak in highest.items()}
-        ranked = sorted(claims, key=claims.__getitem__, reverse=True)[:MOST_LANES]
+        ranked = sorted(claims, key=claims.__getitem__, reverse=True)[: self.most_lanes]
         return sorted([it for it in ranked if claims[it] >= (False, False, False, NOTABLE)] or ranked[:1])
 
 

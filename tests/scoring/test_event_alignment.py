@@ -126,7 +126,7 @@ def test_the_command_reports_kinds_by_site_and_draws_timelines(sedkit, tmp_path)
         "ref": "a.wav,0,2,Dog\na.wav,4,8,Cat\nb.wav,0,1,Dog\n",
         "hyp": "a.wav,0,2,Cat\na.wav,5,8,Cat\nb.wav,5,6,Dog\n",
         "durations": "filename,duration\na,8\nb,1800\n",
-        "sites": "Filename;Site\na;north\nb;south\nc;east\n",
+        "sites": "Filename;Notes;Site\na;;north\nb;windy;south\nc;;east\n",
     }
     for name, text in tables.items():
         (tmp_path / name).write_text(text)

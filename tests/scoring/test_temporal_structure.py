@@ -63,3 +63,10 @@ def test_the_kinds_of_real_household_sounds(sedkit, real_data):
     ]
     assert {found[label]["kind"] for label in ("Frying", "Vacuum_cleaner", "Running_water")} == {"continuous"}
     assert {found[label]["kind"] for label in ("Dog", "Alarm_bell_ringing")} == {"intermittent"}
+
+
+def test_a_folder_of_label_files_has_a_digest_too(sedkit, tmp_path):
+    for name in "abc":
+        (tmp_path / f"{name}.txt").write_text("1.0\t5.0\tRain\n")
+    status, out, _ = sedkit("structure", tmp_path)
+    assert status == 0 and "sha256" in out and "continuous" in out
