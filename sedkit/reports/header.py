@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sedkit.io.label_tables import labels_digest
+from sedkit.io.files import file_digest
 
 
 def report_header(
@@ -31,7 +31,7 @@ def header_json(reference_path: str | Path, covered: int, total: int) -> dict[st
 
 def _digest(reference: str | Path) -> str:
     if not Path(reference).is_dir():
-        return labels_digest(reference)
+        return file_digest(reference)
     from sedkit.io.label_tables import labels_digest  # every format's reader, which token scores never need
 
     return labels_digest(reference)
