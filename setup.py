@@ -56,7 +56,7 @@ setup(
         "setuptools<81",  # sed_eval imports pkg_resources
         "soundfile>=0.12",
         "soxr>=0.4",
-        "torch>=2.6",
+        "torch>=2.7",
         "tqdm>=4.66",
     ],
     extras_require={"pretrained": PRETRAINED, "export": EXPORT, "test": PRETRAINED + EXPORT + TEST},

@@ -18,6 +18,7 @@ from sedkit.core.errors import InputError, suggestion
 from sedkit.core.settings.features import FeatureSettings, SourceSettings
 from sedkit.features.frontend import Frontend
 from sedkit.inference.model import Description, Model
+from sedkit.inference.vetting import SPEECH_MODELS
 from sedkit.networks.soundnet import SoundNet
 
 About = Mapping[str, Any]
@@ -135,7 +136,7 @@ class HuggingFaceSource(Source):
         library = import_transformers()
         config = library.AutoConfig.for_model(**about["config"])
         self.whisper = config.model_type == "whisper"
-        if not self.whisper and not hasattr(config, "conv_stride"):
+        if config.model_type not in SPEECH_MODELS:
             raise InputError(f"a {config.model_type} model is neither Whisper nor of wav2vec2's kind")
         if not (about["layer"].isdecimal() and int(about["layer"]) <= config.num_hidden_layers):
             raise InputError(

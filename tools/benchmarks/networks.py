@@ -1,8 +1,7 @@
-"""Training and detection speed of the default system against the CDur-shaped baseline, and the BLSTM's
+"""Training speed of the default system against the CDur-shaped baseline, and the BLSTM's
 cost on clips of unequal length. Run it on a quiet machine."""
 
 import os
-import subprocess
 import sys
 import tempfile
 from itertools import islice
@@ -25,7 +24,6 @@ from sedkit.core.settings.network import NetworkSettings
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.features.frontend import Frontend
 from sedkit.features.normalisation import Moments
-from sedkit.inference.detector import Detector
 from sedkit.io.archives import Archive, ArchiveWriter, write_scp
 from sedkit.io.config import load_config
 from sedkit.networks.network import Network
@@ -75,45 +73,6 @@ def seconds_a_step(steps: dict[Trainer, int]) -> list[float]:
     return np.median([[turn(trainer) for trainer in steps] for _ in range(8)][1:], axis=0).tolist()
 
 
-def peak_megabytes(*words: object) -> float:
-    """Of a command, asked through a small process: a child starts with its parent's peak."""
-    ask = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(-1)[2])"
-    return int(subprocess.check_output([sys.executable, "-c", ask, *map(str, words)])) / 1024
-
-
-def compare_detection(ours: Trainer, peer: Trainer, files: list[Path], folder: Path) -> None:
-    ours.model.network.eval()
-    detector, network = Detector(ours.model), peer.model.network.eval()
-    with torch.inference_mode():
-        batch = torch.randn(8, 500, 64), torch.full([8], 500)
-        peer_per_second = best_seconds(lambda: network(*batch), 5) / 80
-    hour = write_audio(folder / "hour.wav", 3600, 0)
-    seconds = best_seconds(lambda: detector.detect(hour))
-    print_row("Detection, one hour (CDur: network alone)", "CDur", 3600 * peer_per_second, seconds, 4)
-    seconds = best_seconds(lambda: [detector.detect(path) for path in files])
-    print_row(f"Detection, {CLIPS} files of 10 s", "CDur", 10 * CLIPS * peer_per_second, seconds, 4)
-
-    ours.model.save(folder / "model.safetensors")
-    command = [
-        sys.executable,
-        "-m",
-        "sedkit",
-        "detect",
-        folder / "model.safetensors",
-        "-o",
-        folder / "out.tsv",
-    ]
-    for name, path in {
-        "10 s": files[0],
-        "1 h": hour,
-        "5 h": write_audio(folder / "five.wav", 18000, 1),
-    }.items():
-        seconds = best_seconds(lambda path=path: subprocess.run([*command, path], check=True), 1)
-        print(
-            f"sedkit detect, {name}: {seconds:.1f} s in all, {peak_megabytes(*command, path):.0f} MB at most"
-        )
-
-
 def compare_lengths() -> None:
     settings = NetworkSettings(encoder="blstm", normalise="global", layers=2, cells=160, output="tokens")
     network, features = Network(settings, Vocabulary(tuple(CLASSES)), 1, 40), torch.randn(25, 400, 40)
@@ -133,7 +92,6 @@ def main() -> None:
         ours, peer = (new_trainer(config, files, folder) for config in ("default", "cdur"))
         peer_seconds, our_seconds = seconds_a_step({peer: 3, ours: 30})
         print_row("Training, a step of 16 clips of 10 s", "CDur", peer_seconds, our_seconds, 10)
-        compare_detection(ours, peer, files, folder)
     compare_lengths()
 
 
