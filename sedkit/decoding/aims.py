@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sedkit.core.settings.decoding import Measure
-from sedkit.decoding.runs import Runs, Timeline
+from sedkit.decoding.timeline import Runs, Timeline
 from sedkit.scoring.event_table import EventTable
 from sedkit.scoring.events import matched_events
 from sedkit.scoring.segments import SEGMENT

@@ -1,100 +1,45 @@
-"""Frame scores to runs of frames, for many clips at once."""
+"""Class activity to events, by a rule for each class, for many clips at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
 
 from sedkit.core.events import Event
 from sedkit.core.scores import Scores
 from sedkit.core.settings.decoding import Rule
-
-Floats = NDArray[np.floating]
-Frames = NDArray[np.int64]
-
-# A gate hears this far to each side of a run, so that it means the same in a clip and in an hour of audio.
-GATE_SECONDS = 5.0
+from sedkit.decoding.boxes import boxes
+from sedkit.decoding.timeline import Floats, Runs, Timeline
 
 
-@dataclass(frozen=True)
-class Runs:
-    """Frames `starts` up to `stops` of a timeline."""
-
-    starts: Frames
-    stops: Frames
-
-    def __getitem__(self, keep: NDArray[np.bool_]) -> "Runs":
-        return Runs(self.starts[keep], self.stops[keep])
-
-    def sums(self, column: Floats) -> Floats:
-        totals = np.concatenate([[0.0], np.cumsum(column, dtype=np.float64)])
-        return totals[self.stops] - totals[self.starts]
-
-    def peaks(self, column: Floats) -> Floats:
-        return np.maximum.reduceat(column, np.stack([self.starts, self.stops], axis=1).ravel())[::2]
-
-
-class Timeline:
-    """Clips laid end to end. One empty frame follows each, so that no run crosses into the next."""
-
-    def __init__(self, clips: Sequence[Scores]) -> None:
-        self.clips, self.grid = clips, clips[0].grid
-        lengths = np.array([len(clip.values) + 1 for clip in clips])
-        self.ends = np.cumsum(lengths)
-        self.firsts = self.ends - lengths
-        self.clip_of = np.repeat(np.arange(len(clips)), lengths)
-        self.times = np.concatenate([clip.edge_times for clip in clips])
-
-    def column(self, label: int, median_seconds: float = 0.0) -> Floats:
-        """One class's scores, each clip filtered by itself."""
-        columns = [clip.values[:, label] for clip in self.clips]
-        if reach := self.grid.frames_in(median_seconds / 2):
-            from scipy.ndimage import median_filter  # slow to import
-
-            columns = [median_filter(column, 2 * reach + 1, mode="nearest") for column in columns]
-        empty = np.zeros(1, np.float32)
-        return np.concatenate([part for column in columns for part in (column, empty)])
-
-    def runs(self, column: Floats, low: float, gap_seconds: float) -> Runs:
-        edges = np.flatnonzero(np.diff(column > low, prepend=False))
-        starts, stops = edges[::2], edges[1::2]
-        opens = np.ones(len(starts) + 1, dtype=bool)
-        opens[1:-1] = starts[1:] - stops[:-1] > self.grid.frames_in(gap_seconds)
-        opens[1:-1] |= self.clip_of[starts[1:]] != self.clip_of[starts[:-1]]
-        return Runs(starts[opens[:-1]], stops[opens[1:]])
-
-    def tags_around(self, runs: Runs, column: Floats) -> Floats:
-        """Linear-softmax pooling of the scores near each run."""
-        reach, clips = self.grid.frames_in(GATE_SECONDS), self.clip_of[runs.starts]
-        near = Runs(
-            np.maximum(runs.starts - reach, self.firsts[clips]),
-            np.minimum(runs.stops + reach, self.ends[clips]),
-        )
-        return near.sums(np.square(column)) / np.maximum(near.sums(column), 1e-30)
+def candidates(timeline: Timeline, column: Floats, rule: Rule) -> Runs:
+    """The extents of events. The rule's later steps only drop some of them."""
+    runs = (
+        boxes(timeline, column, rule)
+        if rule.step_seconds
+        else timeline.runs(column, rule.low, rule.gap_seconds)
+    )
+    return runs[timeline.times[runs.stops] > timeline.times[runs.starts]]
 
 
 def activity_events(
     clips: Sequence[Scores], classes: Sequence[str], rules: Sequence[Rule]
 ) -> list[list[Event]]:
-    """Each clip's events, in order. An event's confidence is its mean score."""
+    """Each clip's events, in order."""
     timeline = Timeline(clips)
     events: list[list[Event]] = [[] for _ in clips]
     for index, (label, rule) in enumerate(zip(classes, rules, strict=True)):
         column = timeline.column(index, rule.median_seconds)
-        if column.max() < rule.high:  # most classes, in most short files
+        if column.max() < max(rule.high, rule.confidence):  # most classes, in most short files
             continue
-        runs = timeline.runs(column, rule.low, rule.gap_seconds)
-        runs = runs[
-            (runs.peaks(column) >= rule.high) & (timeline.times[runs.stops] > timeline.times[runs.starts])
-        ]
+        runs = candidates(timeline, column, rule)
+        confidences = timeline.confidences(runs, column, rule.brief_seconds)
+        kept = (runs.peaks(column) >= rule.high) & (confidences >= rule.confidence)
         if rule.gate:
-            runs = runs[timeline.tags_around(runs, column) >= rule.gate]
+            kept &= timeline.tags_around(runs, column) >= rule.gate
+        runs = runs[kept]
         found = zip(
             timeline.clip_of[runs.starts].tolist(),
             timeline.times[runs.starts].tolist(),
             timeline.times[runs.stops].tolist(),
-            (runs.sums(column) / (runs.stops - runs.starts)).tolist(),
+            confidences[kept].tolist(),
             strict=True,
         )
         for clip, onset, offset, confidence in found:

@@ -57,7 +57,7 @@ def test_decoding_many_clips_at_once_equals_a_plain_loop(rows, rule):
     assert [spans(events) for events in activity_events(clips, ["A"], [rule])] == expected
 
 
-@pytest.mark.parametrize("method", ["double", "threshold"])
+@pytest.mark.parametrize("method", ["double", "threshold", "scaled"])
 def test_tuning_gives_each_class_its_own_rule(method):
     # A's pauses lie inside its events, and B's lie between them.
     clips = [drawn("....9999..9999......", "....9999..9999......", grid=FrameGrid(10, 1))] * 40

@@ -11,7 +11,7 @@ from sedkit.core.settings.decoding import DecodingSettings
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.aims import Aim
 from sedkit.decoding.decoder import Decoder
-from sedkit.decoding.runs import Timeline
+from sedkit.decoding.timeline import Timeline
 from sedkit.scoring.detection import score_events
 from sedkit.scoring.event_table import EventTable
 

@@ -26,6 +26,7 @@ from sedkit.recipe.shards import merged_scp, own_shards, shards, write_final_scp
 from sedkit.recipe.teachers import device_of
 
 logger = logging.getLogger(__name__)
+SAMPLE_SECONDS = 3600
 
 
 def infer(plan: Plan, job: int) -> None:
@@ -62,22 +63,41 @@ def decode(plan: Plan) -> None:
         write_scp(plan.work / f"{name}.scp", entries)
         write_final_scp(plan.out / name / "scores.scp", entries, plan.target / name)
 
-    vocabulary, output = model.description.vocabulary, model.description.network.output
-    untuned, tuned = Decoder.untuned(settings.decoding, vocabulary, output), None
-    if (dev := settings.data.dev) and settings.decoding.tune and output != "tokens":
-        # The only labels that this stage uses.
-        scores = [clip for shard in scores_by_shard(plan, dev, sets[dev], model) for clip in shard]
-        labels = [clip.labels for clip in sets[dev].clips]
-        aim = settings.scoring.collar, settings.decoding.tune_for, settings.scoring.segment
-        tuned = untuned.tuned(scores, labels, vocabulary, output, *aim)
-    model = replace(model, description=replace(model.description, decoder=tuned or untuned))
-    logger.info("  %s decoding, %s", untuned.method, f"tuned on {dev}" if tuned else "untuned")
+    decoder, tuned = fitted_decoder(plan, model, sets)
+    model = replace(model, description=replace(model.description, decoder=decoder))
+    logger.info("  %s decoding, %s", decoder.method, f"tuned on {settings.data.dev}" if tuned else "untuned")
 
     for name, data in sets.items():
         write_outputs(plan.out / name, data, model, scores_by_shard(plan, name, data, model))
     model.save(plan.out / MODEL)
-    about = {"tuned": tuned is not None, "grid": asdict(model.grid), "vocabulary": asdict(vocabulary)}
+    about = {"tuned": tuned, "grid": asdict(model.grid), "vocabulary": asdict(model.description.vocabulary)}
     write_json(plan.out / "decoding.json", about | {"decoder": asdict(model.description.decoder)})
+
+
+def fitted_decoder(plan: Plan, model: Model, sets: dict[str, DataDir]) -> tuple[Decoder, bool]:
+    """Also whether it was tuned. Dev's are the only labels that this stage uses."""
+    dev, decoding, scoring = plan.settings.data.dev, plan.settings.decoding, plan.settings.scoring
+    vocabulary, output = model.description.vocabulary, model.description.network.output
+    untuned, scores, labels = Decoder.untuned(decoding, vocabulary, output), [], []
+    if dev and (untuned.rules or (decoding.tune and output != "tokens")):
+        scores = [clip for shard in scores_by_shard(plan, dev, sets[dev], model) for clip in shard]
+        labels = [clip.labels for clip in sets[dev].clips]
+    aim = scoring.collar, decoding.tune_for, scoring.segment
+    tuned = untuned.tuned(scores, labels, vocabulary, output, *aim) if decoding.tune else None
+    decoder = tuned or untuned.adapted(scores or training_scores(plan, model), decoding.tune_for)
+    if decoding.false_alarms_per_hour is not None:
+        decoder = decoder.limited(scores, labels, vocabulary, decoding.false_alarms_per_hour)
+    return decoder, tuned is not None
+
+
+def training_scores(plan: Plan, model: Model) -> Iterator[Scores]:
+    """Of about SAMPLE_SECONDS of clips, spread over the first training set. Computed only if read."""
+    torch.set_num_threads(1)
+    name = plan.settings.data.train[0]
+    clips, dump = read_data_dir(plan.data(name)).clips, Dump(plan.dump(name))
+    clips = clips[:: max(round(sum(clip.duration or 0 for clip in clips) / SAMPLE_SECONDS), 1)]
+    for clip, outputs in zip(clips, model.outputs(map(dump.channels, clips)), strict=True):
+        yield model.scores(outputs, clip.duration or 0.0)
 
 
 def write_outputs(folder: Path, data: DataDir, model: Model, scores: Iterable[list[Scores]]) -> None:
