@@ -1,22 +1,21 @@
 """PSDS and intersection F1 as a boxed table."""
 
-import math
-
-from sedkit.reports.boxes import boxed_table
+from sedkit.reports.boxes import Table, boxed_table, decimal
 from sedkit.scoring.psds import F1_THRESHOLD, MEASURES, MOST_FALSE_AN_HOUR, PsdsResult
 
 
 def psds_report(result: PsdsResult) -> str:
-    def cells(values: list[float]) -> list[str]:
-        return ["-" if math.isnan(value) else f"{value:.4f}" for value in values]
+    return boxed_table(*psds_table(result))
 
+
+def psds_table(result: PsdsResult) -> Table:
     rows = [
-        [label, *cells([result.by_class[name][index] for name in MEASURES])]
+        [label, *(decimal(result.by_class[name][index], 4) for name in MEASURES)]
         for index, label in enumerate(result.classes)
     ]
-    return boxed_table(
+    return Table(
         f"INTERSECTIONS, up to {MOST_FALSE_AN_HOUR:g} false alarms an hour",
         ["Class", "PSDS1", "PSDS2", f"F1 at {F1_THRESHOLD:g}", "Best F1"],
         rows,
-        [["All", *cells([result.totals[name] for name in MEASURES])]],
+        [["All", *(decimal(result.totals[name], 4) for name in MEASURES)]],
     )
