@@ -145,6 +145,7 @@ class HuggingFaceSource(Source):
         extractor = library.WhisperFeatureExtractor if self.whisper else library.Wav2Vec2FeatureExtractor
         self.extractor = extractor.from_dict(dict(about["extractor"]))
         config.mask_time_prob = config.mask_feature_prob = 0.0  # or there is a random vector to mask with
+        config.add_adapter = False  # it would thin the frames
         whole = library.AutoModel.from_config(config, trust_remote_code=False).float()
         self.network, self.rate = whole.encoder if self.whisper else whole, self.extractor.sampling_rate
         if (layer := int(about["layer"])) < config.num_hidden_layers:  # later blocks would only take time

@@ -15,10 +15,7 @@ LARGEST = {
     **dict.fromkeys(("grid", "dim", "window", "sources"), 1 << 24),
 }
 # Of transformers' other models, some fetch weights or code while they are built.
-SPEECH_MODELS = (
-    *("whisper", "wav2vec2", "wav2vec2-conformer", "hubert", "wavlm", "data2vec-audio"),
-    *("unispeech", "unispeech-sat", "sew", "sew-d"),
-)
+SPEECH_MODELS = ("whisper", "wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
 
 
 def check_sizes(header: Mapping[str, Any]) -> None:
