@@ -6,7 +6,7 @@ pooled as one clip under the bag's tags. No excerpt is told by itself that it ho
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
@@ -31,8 +31,10 @@ EXCERPTS = 6  # in a digest, unless the bag has more than four tags. An excerpt 
 PAIRS = 2048  # of a digest and a blank, from all bags together
 FEWEST_PAIRS, MOST_PAIRS = 2, 32  # from one bag
 LEADS = 64  # the cells of a bag that are drawn from, for each tag
-SHARPNESS = 6  # a lead is drawn as often as this power of its height
+SHARPNESS = 8  # a lead is drawn as often as this power of its score
+ANYWHERE = 0.1  # a cell taken at random counts as a false alarm of this score
 QUIET = 0.2  # the share of a bag that is taken to hold none of its tags
+SEARCH_FROM = 200  # steps: a younger network knows less than novelty does
 EARLY_SEARCHES, LATE_SEARCHES = 2, 5  # the late ones are self-training's rounds, if it has any
 HEARD_PER_LEARNED = 3  # frames: so searching takes about as long as learning, at most
 
@@ -54,11 +56,11 @@ class Bags:
         piece, stride = piece_frames(settings.training, model.description.grid), model.network.stride
         self.cell = max(piece // (2 * EXCERPTS * stride), 1) * stride
         self.searches = Searches()
-        self.hunches: dict[int, Starts] = {}
+        self.starts: dict[int, Starts] = {}
         if self.bags:
             logger.info("%d long clips train as bags", len(self.bags))
-            self.hunches = self.drawn(range(len(self.bags)), Novelty(self.bags, self.cell, stride).scores)
-        self.starts = dict(self.hunches)
+            self.novelty = Novelty(self.bags, self.cell, stride)
+            self.starts = self.drawn(range(len(self.bags)), 0.0)
 
     def clips(self) -> list[Example]:
         """The short clips, then the digests. A search changes what each holds, but not their places."""
@@ -73,70 +75,76 @@ class Bags:
             labels = bag.labels if row < len(starts) // 2 else Labels.from_tags(())
             yield replace(digest, labels=labels, excerpts=tuple(excerpts))
 
-    def due(self, done: float) -> int:
-        """How many searches should have been made. Once times are guessed, each comes with a new guess."""
-        own = self.settings.self_training
-        early = min(int(done / own.start * (EARLY_SEARCHES + 1)), EARLY_SEARCHES)
-        return early + rounds_due(replace(own, rounds=own.rounds or LATE_SEARCHES), done)
-
     def search(self, done: float, step: int) -> bool:
         """If a search is due, draw new digests of as many bags as there is time for, taken in turn."""
-        if not self.bags or (due := self.due(done)) == self.searches.made:
+        if not self.bags or step < SEARCH_FROM:
             return False
-        turn = np.roll(np.arange(len(self.bags)), -self.searches.next_bag)
+        own = self.settings.self_training
+        early = min(int(done / own.start * (EARLY_SEARCHES + 1)), EARLY_SEARCHES)
+        due = early + rounds_due(replace(own, rounds=own.rounds or LATE_SEARCHES), done)
+        if due == self.searches.made:
+            return False
         training, digest = self.settings.training, 2 * EXCERPTS * self.cell
         frames_a_step = min(training.batch_frames, (training.batch_clips or training.batch_frames) * digest)
         allowed = HEARD_PER_LEARNED * (step - self.searches.step) * frames_a_step
+        turn = np.roll(np.arange(len(self.bags)), -self.searches.next_bag)
         turn = turn[: np.searchsorted(np.cumsum([self.bags[number].frames for number in turn]), allowed) + 1]
         advice = "; more training.steps would reach more" if len(turn) < len(self.bags) else ""
         logger.info("searching %d of %d bags%s", len(turn), len(self.bags), advice)
         self.searches = Searches(due, step, int(turn[-1] + 1))
         self.model.network.eval()
-        self.starts |= self.drawn(turn.tolist(), self.heard)
+        self.starts |= self.drawn(turn.tolist(), done)
         return True
 
+    def drawn(self, numbers: Sequence[int], done: float) -> dict[int, Starts]:
+        def draw_each(own: Sequence[int]) -> dict[int, Starts]:
+            return {row: self.draw(n, *self.scores(self.bags[n], done)) for row, n in enumerate(own)}
+
+        return {numbers[row]: starts for row, starts in self.ranks.spread(draw_each, numbers).items()}
+
+    def scores(self, bag: Example, done: float) -> tuple[Floats, Floats]:
+        """(cells, tags), and (cells, n) of false alarms. The network takes over from novelty in time."""
+        novelty = heights(self.novelty.scores(bag))
+        if not done:
+            return novelty[:, :-1], novelty[:, -1:]
+        heard, classes = self.heard(bag), self.model.description.vocabulary.class_index
+        tagged = [classes[tag] for tag in sorted(bag.labels.tags or ())]
+        return heights(heard[:, tagged]) * (done + (1 - done) * novelty[:, :-1]), np.delete(heard, tagged, 1)
+
     def heard(self, bag: Example) -> Floats:
-        """(cells, tags + 1): the peak score of each tag, and last of any class that the bag lacks."""
-        vocabulary, window = self.model.description.vocabulary, 2 * EXCERPTS * self.cell
-        tagged = [vocabulary.class_index[tag] for tag in sorted(bag.labels.tags or ())]
+        """(cells, classes): the highest score in each."""
+        window, peaks = 2 * EXCERPTS * self.cell, []
         windows = (bag.part(start, window).channels() for start in range(0, bag.frames, window))
-        cells = np.empty((-(-bag.frames // self.cell), len(tagged) + 1), np.float32)
-        for first, outputs in zip(
-            range(0, len(cells), 2 * EXCERPTS), self.model.outputs(windows), strict=True
-        ):
+        for outputs in self.model.outputs(windows):
             values = self.model.scores(outputs, 0.0).values
-            peaks = np.maximum.reduceat(values, range(0, len(values), self.cell // self.model.network.stride))
-            absent = np.delete(peaks, tagged, axis=1).max(axis=1, initial=0)
-            cells[first : first + len(peaks)] = np.column_stack([peaks[:, tagged], absent])
-        return cells
+            edges = range(0, len(values), self.cell // self.model.network.stride)
+            peaks.append(np.maximum.reduceat(values, edges))
+        return np.concatenate(peaks)
 
-    def drawn(self, numbers: Sequence[int], score: Callable[[Example], Floats]) -> dict[int, Starts]:
-        found = self.ranks.spread(
-            lambda own: {row: self.draw(number, score(self.bags[number])) for row, number in enumerate(own)},
-            numbers,
-        )
-        return {numbers[row]: starts for row, starts in found.items()}
-
-    def draw(self, number: int, scores: Floats) -> Starts:
-        """A digest has a lead for each tag, a likely false alarm, a first hunch, then more leads."""
-        bag, tags = self.bags[number], scores.shape[1] - 1
+    def draw(self, number: int, tagged: Floats, false: Floats) -> Starts:
+        """A digest has a lead for each tag, two likely false alarms, then more of each."""
+        bag, (cells, tags) = self.bags[number], tagged.shape
         rng = np.random.default_rng([self.settings.training.seed, 2, self.searches.made, number])
         size = max(EXCERPTS, tags + 2)
-        pairs = max(min(PAIRS // len(self.bags), len(scores) // (4 * size), MOST_PAIRS), FEWEST_PAIRS)
+        pairs = max(min(PAIRS // len(self.bags), cells // (4 * size), MOST_PAIRS), FEWEST_PAIRS)
+        false = np.column_stack([false, np.full(cells, ANYWHERE)])
+        alarms = false.max(axis=0) / false.max(axis=0).sum()
 
-        def around(cells: NDArray[np.int64]) -> Starts:
-            starts = cells * self.cell - rng.integers(self.cell + 1, size=cells.shape)
-            return starts.clip(0, max(bag.frames - 2 * self.cell, 0))
+        def false_alarms() -> Starts:
+            return np.concatenate(
+                [leads(false[:, n], 1, rng) for n in rng.choice(len(alarms), pairs, p=alarms)]
+            )
 
-        heights = heights_of(scores, rng)
-        columns = islice(cycle([*range(tags), tags, tags]), size)
-        digests = np.column_stack([around(leads(heights[:, column], pairs, rng)) for column in columns])
-        if number in self.hunches:  # a class that the network has not found yet gets more chances
-            digests[:, tags + 1] = rng.choice(self.hunches[number][:pairs].ravel(), pairs)
-        loudest = np.pad(heights[:, :tags].max(axis=1) if tags else rng.random(len(heights)), 1)
+        slots = islice(cycle(range(tags + 2)), size)
+        digests = np.column_stack(
+            [leads(tagged[:, n], pairs, rng) if n < tags else false_alarms() for n in slots]
+        )
+        loudest = np.pad(heights(tagged).max(axis=1, initial=0), 1)
         nearby = np.maximum.reduce([loudest[:-2], loudest[1:-1], loudest[2:]])
-        quiet = np.flatnonzero(nearby <= np.quantile(nearby, QUIET))
-        return np.concatenate([rng.permuted(digests, axis=1), around(rng.choice(quiet, digests.shape))])
+        blanks = rng.choice(np.flatnonzero(nearby <= np.quantile(nearby, QUIET)), digests.shape)
+        chosen = np.concatenate([rng.permuted(digests, axis=1), blanks])
+        starts = chosen * self.cell - rng.integers(self.cell + 1, size=chosen.shape)
+        return starts.clip(0, max(bag.frames - 2 * self.cell, 0))
 
     def tensors(self) -> dict[str, torch.Tensor]:
         """What a checkpoint keeps."""
@@ -149,15 +157,15 @@ class Bags:
             self.starts = {number: tensors[str(number)].numpy() for number in self.starts}
 
 
-def heights_of(scores: Floats, rng: np.random.Generator) -> NDArray[np.float64]:
-    """Each column from 0 at its background to 1 at its peak, with ties broken at random."""
-    above = np.maximum(scores - np.quantile(scores, QUIET, axis=0), 0) + rng.uniform(
-        1e-12, 1e-9, scores.shape
-    )
-    return above / above.max(axis=0)
+def heights(scores: Floats) -> Floats:
+    """Each column from 0 at its background to 1 at its peak."""
+    above = np.maximum(scores - np.sort(scores, axis=0)[int(QUIET * len(scores))], 0)
+    return above / np.maximum(above.max(axis=0), 1e-30)
 
 
-def leads(heights: NDArray[np.float64], size: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    best = np.argsort(heights)[-LEADS:]
-    weights = heights[best] ** SHARPNESS
+def leads(scores: Floats, size: int, rng: np.random.Generator) -> Starts:
+    """Cells, drawn from among the highest. Ties are broken at random."""
+    own = scores + rng.uniform(1e-12, 1e-9, len(scores))
+    best = np.argpartition(own, -min(LEADS, len(own)))[-LEADS:]
+    weights = (own[best] / own.max()) ** SHARPNESS
     return rng.choice(best, size, p=weights / weights.sum())

@@ -1,6 +1,6 @@
 """Where a bag's tags may sound, before any network can tell: wherever it is unlike the bags without them.
 
-This is negative mining (Siva, Russell and Xiang 2012), on the spectrum above the background.
+Each cell of a bag is compared with the others' by its spectrum above the background.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 BLOCK_CELLS = 64  # share one background
 KNOWN_SOUNDS = 4096  # from all bags together, so that time grows only as the audio does
 FEWEST_SOUNDS, MOST_SOUNDS = 16, 256  # from one bag
+RECURRENCE = 0.5  # what it counts against a sound that the other bags with the tag lack it
 
 
 class Novelty:
@@ -44,16 +45,21 @@ class Novelty:
         return farthest_apart(np.concatenate(held), size)
 
     def scores(self, bag: Example) -> Floats:
-        """(cells, tags + 1): the distance from the bags without each tag, and last from all the others."""
+        """(cells, tags + 1): how well each cell would explain each tag, and last how unusual it is."""
         others = np.array([source is not bag for source in self.sources])
         tags = sorted(bag.labels.tags or ())
-        lacking = [others & [tag not in (it.labels.tags or ()) for it in self.sources] for tag in tags]
+        having = [np.array([tag in (it.labels.tags or ()) for it in self.sources]) for tag in tags]
         squares, rows = np.square(self.known).sum(1), []
         for block in self.sounds(bag):
-            # Less each cell's own square, so that 0 is the distance from a silence, which every bag has.
+            own = np.square(block).sum(1, keepdims=True)
             nearest = (squares - 2 * block @ self.known.T).reshape(len(block), len(others), -1).min(2)
-            columns = [nearest[:, among].min(1, initial=0) for among in (*lacking, others)]
-            rows.append(np.sqrt(np.maximum(np.square(block).sum(1) + columns, 0)).T)
+            distances = np.sqrt(np.maximum(own + np.minimum(nearest, 0), 0))  # every bag has silence too
+            silence, columns = np.sqrt(own), []
+            for tagged in (*having, np.zeros_like(others)):
+                far = np.hstack([silence, distances[:, others & ~tagged]]).min(1)
+                near = distances[:, others & tagged].sum(1) / max((others & tagged).sum(), 1)
+                columns.append(np.maximum(far - RECURRENCE * near, 0) if (others & ~tagged).any() else far)
+            rows.append(np.column_stack(columns))
         return np.concatenate(rows)
 
 

@@ -13,6 +13,7 @@ from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.training import TrainingSettings
 from sedkit.features.normalisation import Moments
 from sedkit.io.archives import Archive, ArchiveWriter, write_scp
+from sedkit.training import bags as bags_module
 from sedkit.training.examples import Example, Keyframes
 from sedkit.training.long_clips import bounded
 from sedkit.training.loop import Trainer
@@ -51,6 +52,12 @@ def recordings(tmp_path_factory):
     return [Example(key, archive, (key,), FRAMES, FRAMES * 0.02, it, key) for key, it in known.items()]
 
 
+@pytest.fixture(autouse=True)
+def early_searches(monkeypatch):
+    """The trainings here are short."""
+    monkeypatch.setattr(bags_module, "SEARCH_FROM", 1)
+
+
 def trainer_for(train, dev, **sections):
     tree = {name: SMALL.get(name, {}) | sections.get(name, {}) for name in SMALL | sections}
     settings = TypeAdapter(Settings).validate_python(tree)
@@ -82,17 +89,18 @@ def test_a_bag_is_searched_to_its_end_but_never_held_whole(recordings, tmp_path,
     reads, rows = [], Archive.rows
     monkeypatch.setattr(Archive, "rows", lambda *given: reads.append(given[2:]) or rows(*given))
     trainer = trainer_for(recordings[1:3], recordings[3:4])
-    assert max(stop - start for start, stop in reads) < FRAMES / 10
-    reads.clear()
-    assert trainer.bags.search(0.1, step=12)
-    assert sum(stop - start for start, stop in reads) == 2 * FRAMES
+    before = len(reads)
+    assert trainer.bags.search(0.11, step=12)
+    assert (
+        sum(stop - start for start, stop in reads[before:]) == 4 * FRAMES
+    )  # for novelty, and by the network
     assert next(trainer.batches()).features.shape[1] <= 192 * 1.2
-    assert max(stop - start for start, stop in reads) <= 192
+    assert max(stop - start for start, stop in reads) < FRAMES / 10
 
 
 def test_searches_take_the_bags_in_turn_when_there_is_no_time_for_all(recordings):
     bags, changed = trainer_for(recordings[:4], recordings[8:9]).bags, []
-    for step, done in enumerate([0.1, 0.15, 0.2, 0.3], 1):
+    for step, done in enumerate([0.11, 0.15, 0.21, 0.31], 1):
         before = dict(bags.starts)
         bags.search(done, step)
         changed.append([number for number in before if bags.starts[number] is not before[number]])
@@ -101,10 +109,9 @@ def test_searches_take_the_bags_in_turn_when_there_is_no_time_for_all(recordings
 
 def test_every_tag_of_a_crowded_bag_has_its_place_in_each_digest(recordings):
     bags = trainer_for(recordings[:2], recordings[8:9]).bags
-    bags.hunches.clear()
     scores, cells = np.zeros((-(-FRAMES // bags.cell), 10), np.float32), np.arange(9) * 117
     scores[cells, np.arange(9)] = 0.4
-    digests, blanks = np.split(bags.draw(0, scores)[..., None] - cells * bags.cell, 2)
+    digests, blanks = np.split(bags.draw(0, scores[:, :9], scores[:, 9:])[..., None] - cells * bags.cell, 2)
     assert ((-bags.cell <= digests) & (digests <= 0)).any(axis=1).all()
     assert not ((-2 * bags.cell < blanks) & (blanks < bags.cell)).any()
 

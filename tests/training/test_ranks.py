@@ -4,6 +4,7 @@ import pickle
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import LEVELS, Labels
 from sedkit.core.settings.experiment import Settings
 from sedkit.features.normalisation import Moments
+from sedkit.training import bags
 from sedkit.training.launching import joined, launch
 from sedkit.training.loop import Trainer
 from sedkit.training.preparation import prepare
@@ -73,6 +75,7 @@ def stepped(examples, case):
     return weights_of(trainer) | {"losses": torch.tensor(losses)}
 
 
+@patch.object(bags, "SEARCH_FROM", 1)
 def trained(examples, checkpoint, dropout, fatal=None):
     trainer = trainer_for(examples, RUN, dropout=dropout)
 
@@ -101,9 +104,9 @@ def be_a_rank(folder):
 def ranks(examples, tmp_path_factory):
     folder = tmp_path_factory.mktemp("ranks")
     (folder / "examples").write_bytes(pickle.dumps(examples))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
-        patch.chdir(Path(__file__).parent)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+        monkeypatch.chdir(Path(__file__).parent)
         launch(2, [Path(__file__).stem, str(folder)])
     return [torch.load(folder / f"rank{rank}") for rank in range(2)]
 
