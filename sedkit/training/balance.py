@@ -14,15 +14,12 @@ def tag_counts(examples: Sequence[Example]) -> Counter[str]:
     return Counter(tag for example in examples for tag in example.labels.tags or ())
 
 
-def oversampled(examples: Sequence[Example]) -> list[Example]:
-    """Clips repeated until their rarest class comes a sixth as often as the commonest did."""
+def repeats_of(examples: Sequence[Example]) -> list[int]:
+    """How often each clip must come, for its rarest class to come a sixth as often as the commonest did."""
     counts = tag_counts(examples)
     least = max(counts.values(), default=0) / WIDEST_RATIO
-    return [
-        example
-        for example in examples
-        for _ in range(max((math.ceil(least / counts[tag]) for tag in example.labels.tags or ()), default=1))
-    ]
+    needed = {tag: math.ceil(least / count) for tag, count in counts.items()}
+    return [max((needed[tag] for tag in example.labels.tags or ()), default=1) for example in examples]
 
 
 class ClassWeights:

@@ -21,6 +21,7 @@ from sedkit.training.examples import Example
 from sedkit.training.targets import TargetMaker
 
 LENGTH_JITTER = 0.1  # lets clips of nearly one length meet in new batches each epoch
+LONGEST_EPOCH = 1 << 20  # clips that repeats may make; balancing 527 classes asks for 100 times that
 LOADERS = 4  # processes that feed a GPU
 
 
@@ -33,10 +34,18 @@ class Batch(NamedTuple):
 class BatchPlan:
     """Which clips make each step's batch. Every epoch has the same number of batches."""
 
-    def __init__(self, lengths: Sequence[int], batch_clips: int | None, batch_frames: int, seed: int) -> None:
+    def __init__(
+        self,
+        lengths: Sequence[int],
+        batch_clips: int | None,
+        batch_frames: int,
+        seed: int,
+        repeats: Sequence[int] | None = None,
+    ) -> None:
         self.lengths, self.seed = np.array(lengths), seed
+        self.repeats = np.array(repeats) if repeats else np.ones(len(lengths), np.int64)
         self.cuts, size = [], 0
-        for index, length in enumerate(np.sort(self.lengths).tolist()):
+        for index, length in enumerate(np.sort(self.lengths[self.members(1.0)]).tolist()):
             if size and (size == batch_clips or (size + 1) * length > batch_frames):
                 self.cuts.append(index)
                 size = 0
@@ -45,10 +54,20 @@ class BatchPlan:
     def __len__(self) -> int:
         return len(self.cuts) + 1
 
+    def members(self, phase: float) -> NDArray[np.int64]:
+        """An epoch's clips, with their repeats. If those are too many, evenly spaced ones from `phase` on."""
+        total, most = int(self.repeats.sum()), max(len(self.repeats), LONGEST_EPOCH)
+        if total <= most:
+            return np.repeat(np.arange(len(self.repeats)), self.repeats)
+        by_length = np.argsort(self.lengths, kind="stable")  # so that phase 1 gives the longest
+        places = (np.arange(most) + phase) * total / most
+        return by_length[np.searchsorted(np.cumsum(self.repeats[by_length]), places)]
+
     def epoch(self, number: int) -> list[NDArray[np.int64]]:
         rng = np.random.default_rng([self.seed, 0, number])
-        order = np.argsort(self.lengths * rng.uniform(1, 1 + LENGTH_JITTER, len(self.lengths)))
-        batches = np.split(order, self.cuts)
+        clips = self.members(np.random.default_rng([self.seed, 4, number]).random())
+        order = np.argsort(self.lengths[clips] * rng.uniform(1, 1 + LENGTH_JITTER, len(clips)))
+        batches = np.split(clips[order], self.cuts)
         return [batches[index] for index in rng.permutation(len(batches))]
 
     def steps(self, first: int) -> Iterator[tuple[int, NDArray[np.int64]]]:

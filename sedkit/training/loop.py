@@ -15,7 +15,7 @@ from sedkit.inference.model import Model
 from sedkit.losses.objective import total_loss
 from sedkit.networks.network import Network
 from sedkit.training.bags import Bags
-from sedkit.training.balance import ClassWeights, oversampled
+from sedkit.training.balance import ClassWeights, repeats_of
 from sedkit.training.batches import Batch, BatchMaker, BatchPlan, batches_from
 from sedkit.training.examples import Example
 from sedkit.training.ranks import Ranks
@@ -50,18 +50,17 @@ class Trainer:
 
     def examples(self) -> list[Example]:
         """Those with labels, true or guessed. A mean teacher learns from the others too."""
-        examples = [
+        return [
             it
             for it in with_guesses(self.bags.clips(), self.state.guesses)
             if it.labels.level or it.keyframes or self.state.teacher
         ]
-        return oversampled(examples) if self.settings.training.balance == "batches" else examples
 
     def plan(self, examples: Sequence[Example]) -> BatchPlan:
         training = self.settings.training
-        return BatchPlan(
-            [it.frames for it in examples], training.batch_clips, training.batch_frames, training.seed
-        )
+        lengths = [it.frames for it in examples]
+        repeats = repeats_of(examples) if training.balance == "batches" else None
+        return BatchPlan(lengths, training.batch_clips, training.batch_frames, training.seed, repeats)
 
     def batches(self) -> Iterator[Batch]:
         examples = self.examples()

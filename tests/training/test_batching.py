@@ -29,6 +29,18 @@ def test_an_epoch_has_each_clip_once_in_batches_of_bounded_size(lengths, step):
     assert np.array_equal(next(plan.steps(step))[1], next(islice(plan.steps(0), step, None))[1])
 
 
+@pytest.mark.parametrize("longest", [40, 10**6])
+def test_clips_come_as_often_as_their_repeats_even_in_shortened_epochs(monkeypatch, longest):
+    monkeypatch.setattr("sedkit.training.batches.LONGEST_EPOCH", longest)
+    repeats = np.array([1, 50, 3, 20, 1, 125])
+    plan = BatchPlan([900, 100, 500, 300, 200, 100], 6, 1000, 0, repeats.tolist())
+    batches = [batch for number in range(200) for batch in plan.epoch(number)]
+    seen = np.bincount(np.concatenate(batches))
+    assert seen.sum() == 200 * min(longest, 200)
+    assert seen / seen.sum() == pytest.approx(repeats / 200, abs=0.002)
+    assert max(len(batch) * plan.lengths[batch].max() for batch in batches) <= 1100
+
+
 def batch_of(examples, new_model, step=0, **augmentation):
     settings = Settings(augmentation=AugmentationSettings(**NONE | augmentation))
     targets = TargetMaker.for_model(new_model(encoder="blstm"), settings.loss)

@@ -15,7 +15,7 @@ from sedkit.core.settings.training import (
 )
 from sedkit.losses.objective import Targets, total_loss
 from sedkit.networks.network import Outputs
-from sedkit.training.balance import ClassWeights, oversampled, tag_counts
+from sedkit.training.balance import ClassWeights, repeats_of
 from sedkit.training.examples import held_out
 from sedkit.training.mean_teacher import MeanTeacher
 from sedkit.training.pseudo_labels import top_tags
@@ -44,7 +44,7 @@ def test_the_folds_hold_each_clip_out_once(examples):
 
 def test_both_kinds_of_class_balance(examples):
     skewed = [replace(it, labels=Labels.from_tags("A" if n < 58 else "B")) for n, it in enumerate(examples)]
-    assert tag_counts(oversampled(skewed)) == {"A": 58, "B": 10}
+    assert repeats_of(skewed) == [1] * 58 + [5] * 2
     weights = [ClassWeights(skewed)(example.labels) for example in skewed]
     assert (sum(weights[:58]), sum(weights[58:])) == pytest.approx((30, 30))
 
