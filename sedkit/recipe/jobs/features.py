@@ -1,7 +1,7 @@
 """Stage 2: one set's features."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from functools import reduce
 
@@ -14,8 +14,9 @@ from sedkit.features.blur import blur_frames
 from sedkit.features.deltas import add_deltas
 from sedkit.features.frontend import Frontend
 from sedkit.features.normalisation import Moments
-from sedkit.io.archives import Archive, ArchiveWriter, write_scp
-from sedkit.io.audio import read_audio
+from sedkit.io.archives import Archive, write_scp
+from sedkit.io.audio import is_command, open_audio, read_audio
+from sedkit.io.block_writer import BlockWriter
 from sedkit.io.data_dir import read_data_dir
 from sedkit.io.files import write_json
 from sedkit.io.kaldi_tables import write_table
@@ -26,6 +27,9 @@ from sedkit.recipe.shards import merged_scp, own_shards, shards, write_final_scp
 logger = logging.getLogger(__name__)
 
 BLUR_CLIPS, BLUR_ROWS = 100, 1000  # enough for two digits
+STREAMED_SECONDS = 60  # longer files are never held whole
+
+Channels = list[Iterable[np.ndarray]]  # each a stream of blocks of features
 
 
 def features(plan: Plan, job: int) -> None:
@@ -33,43 +37,55 @@ def features(plan: Plan, job: int) -> None:
     compute = external_features(plan) if plan.settings.features.kind == "external" else audio_features(plan)
     for number, clips in own:
         ark, entries, moments = plan.out / f"feats.{number}.ark", {}, Moments()
-        with ArchiveWriter(ark) as writer:
+        with BlockWriter(ark) as writer:
             for clip in clips:
-                for channel, matrix in enumerate(compute(clip)):
+                for channel, blocks in enumerate(compute(clip)):
                     key = channel_key(clip.id, channel)
-                    entries[key] = ark, writer.write(key, matrix)
-                    moments.accumulate(matrix)
+                    entries[key] = ark, writer.write_blocks(key, accumulated(blocks, moments))
         write_moments(plan.work / f"moments.{number}.json", moments)
         write_scp(ark.with_suffix(".scp"), entries)
 
 
-def audio_features(plan: Plan) -> Callable[[Clip], list[np.ndarray]]:
-    frontend: Callable[[np.ndarray, int], np.ndarray]
+def accumulated(blocks: Iterable[np.ndarray], moments: Moments) -> Iterator[np.ndarray]:
+    for block in blocks:
+        moments.accumulate(block)
+        yield block
+
+
+def audio_features(plan: Plan) -> Callable[[Clip], Channels]:
     if plan.settings.features.sources:
         from sedkit.inference.transfer import TransferFrontend  # these import torch
         from sedkit.recipe.teachers import device_of
 
+        frontend: Frontend | TransferFrontend
         frontend = TransferFrontend.open(plan.settings.features, plan.workdir, device_of(plan))
     else:
         frontend = Frontend(plan.settings.features)
 
-    def compute(clip: Clip) -> list[np.ndarray]:
+    apart = plan.settings.features.channels == "each"
+
+    def streamed(path: str, channel: int) -> Iterator[np.ndarray]:
+        audio = open_audio(path)
+        return frontend.stream((block[:, channel] if apart else block for block in audio.blocks), audio.rate)
+
+    def compute(clip: Clip) -> Channels:
+        if (clip.duration or 0) > STREAMED_SECONDS and not clip.segment and not is_command(clip.audio):
+            return [streamed(clip.audio, n) for n in range(open_audio(clip.audio).channels if apart else 1)]
         start, end = (clip.segment.start, clip.segment.end) if clip.segment else (None, None)
         samples, rate = read_audio(clip.audio, start, end, plan.settings.data.allow_commands)
-        signals = samples.T if plan.settings.features.channels == "each" else [samples]
-        return [frontend(signal, rate) for signal in signals]
+        return [[frontend(signal, rate)] for signal in (samples.T if apart else [samples])]
 
     return compute
 
 
-def external_features(plan: Plan) -> Callable[[Clip], list[np.ndarray]]:
+def external_features(plan: Plan) -> Callable[[Clip], Channels]:
     scp, settings = plan.data(plan.target.name) / "feats.scp", plan.settings.features
     if not scp.exists():
         raise InputError("features.kind is external, but local/prepare.py gave no `features`")
     archive, seconds = Archive(scp), settings.hop / settings.sample_rate
     columns = archive.shape(next(iter(archive)))[1]
 
-    def compute(clip: Clip) -> list[np.ndarray]:
+    def compute(clip: Clip) -> Channels:
         matrix, duration = archive[clip.id], clip.duration or 0.0
         if matrix.shape[1] != columns:
             raise InputError.at(
@@ -81,7 +97,7 @@ def external_features(plan: Plan) -> Callable[[Clip], list[np.ndarray]]:
         ):
             cause = f"{len(matrix)} frames of {seconds:g} s do not fill the {duration:g} s of '{clip.id}'"
             raise InputError.at(scp, None, f"{cause}; set features.hop, window and sample_rate")
-        return [add_deltas(matrix, settings.deltas)]
+        return [[add_deltas(matrix, settings.deltas)]]
 
     return compute
 
