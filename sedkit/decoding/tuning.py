@@ -128,7 +128,7 @@ def count_table(timeline: Timeline, label: int, grid: Grid, usual: float, count:
             kept = kept & (runs.peaks(column) >= high)
             if any(grid.gate):
                 kept = kept & (timeline.tags_around(runs, column) >= gate)
-            table[(slice(None), *point)] = count(runs, kept)
+            table[0][point], table[1][point] = count(runs, kept)
     return table
 
 

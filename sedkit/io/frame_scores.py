@@ -13,10 +13,11 @@ from sedkit.core.errors import InputError, listed
 from sedkit.core.grid import FrameGrid
 from sedkit.io.archives import Archive
 from sedkit.io.clip_names import match_names
+from sedkit.io.delimited import DELIMITERS, HEADER_SEARCH_LINES, split_rows
 from sedkit.io.files import read_text
 from sedkit.io.kaldi_tables import unescaped
-from sedkit.io.table_columns import roles_from_header
-from sedkit.io.tables import DELIMITERS, HEADER_SEARCH_LINES, Table, _split, format_rows, guarded, unguarded
+from sedkit.io.table_columns import MISSING, is_number, roles_from_header
+from sedkit.io.table_rows import Table, class_in, format_rows, guarded
 
 DURATIONS = "durations.tsv"  # stage 4 writes it beside scores.scp
 SUFFIXES = (".tsv", ".csv")
@@ -111,7 +112,7 @@ def _read_table(path: Path) -> Table:
             if len(roles) < 2:
                 continue
             table = Table(path, delimiter, header, line, roles, [], [])
-            for number, row in _split(path, text, delimiter, line):
+            for number, row in split_rows(path, text, delimiter, line):
                 if any(row[len(header) :]):
                     raise InputError.at(path, number, f"{len(row)} cells, but the header has {len(header)}")
                 if any(row) and row != header and not row[0].startswith("#"):
@@ -125,11 +126,24 @@ def _class_columns(table: Table) -> dict[str, int]:
     columns: dict[str, int] = {}
     for column, heading in enumerate(table.header):
         is_class = heading and not heading.startswith("Unnamed: ") and column not in table.roles.values()
-        if is_class and columns.setdefault(unguarded(heading), column) != column:
+        if (
+            is_class
+            and not _is_remark(table, column)
+            and columns.setdefault(class_in(heading), column) != column
+        ):
             raise InputError.at(table.path, table.header_line, f"two columns are headed '{heading}'")
     if not columns:
         raise InputError.at(table.path, table.header_line, "the header names no classes")
     return columns
+
+
+def _is_remark(table: Table, column: int) -> bool:
+    """It holds words and no number. A column of NaN is a fault to report."""
+    if any(is_number(row[column]) for row in table.rows):
+        return False
+    return any(
+        row[column].lstrip("-").casefold() not in {*map(str.casefold, MISSING), "inf"} for row in table.rows
+    )
 
 
 def _edges(table: Table, onsets: NDArray[np.float64], offsets: NDArray[np.float64]) -> NDArray[np.float64]:

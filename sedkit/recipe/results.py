@@ -37,7 +37,7 @@ WITH_INTERVALS = ("Event F1", "Segment F1", "Segment micro F1")
 Row = dict[str, str]
 
 
-def looked_up(score: dict[str, Any], *keys: str) -> Any:
+def looked_up(score: Any, *keys: str) -> Any:
     return reduce(lambda branch, key: (branch or {}).get(key), keys, score)
 
 

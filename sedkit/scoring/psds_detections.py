@@ -37,8 +37,8 @@ class Detections:
 
     start: Indices
     stop: Indices
-    born: Indices
-    gone: Indices
+    born: NDArray[np.int32]
+    gone: NDArray[np.int32]
     levels: int
 
     def __getitem__(self, rows: NDArray) -> "Detections":
@@ -170,7 +170,7 @@ def events_found(
         np.tile(event, 2) * (valid.levels + 1) + np.append(part.born, part.gone), return_inverse=True
     )
     # Each event's last step takes its cover back to 0, so one running sum serves them all.
-    covered = np.cumsum(np.bincount(step_of, np.append(seconds, -seconds)))
+    covered = np.cumsum(np.bincount(step_of, np.append(seconds, -seconds)), dtype=np.float64)
     event, level = np.divmod(steps, valid.levels + 1)
     changes = np.diff(reaches(covered, share, (events.offset - events.onset)[event]).astype(int), prepend=0)
     return held + np.cumsum(np.bincount(level, changes, valid.levels + 1))[:-1]

@@ -129,7 +129,12 @@ def written(sedkit, tmp_path):
 def test_archives_and_tables_give_one_score(written, tmp_path):
     run, expected = written
     table = tmp_path / "tables/clip 1.tsv"
-    resaved = pd.read_csv(table, sep="\t").iloc[:, ::-1].to_csv(sep=";", decimal=",", lineterminator="\r\n")
+    resaved = (
+        pd.read_csv(table, sep="\t")
+        .iloc[:, ::-1]
+        .assign(Remarks="checked")
+        .to_csv(sep=";", decimal=",", lineterminator="\r\n")
+    )
     table.write_text("\ufeffScores\r\n" + resaved)
     assert expected > 0
     for where in ("dev/scores.scp", "tables"):
