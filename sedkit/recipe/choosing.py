@@ -21,11 +21,12 @@ RATES = (16000, 24000, 32000, 48000, 96000, 192000, 256000, 384000)
 HOPS = (0.02, 0.01, 0.005, 0.0025, 0.001)  # seconds
 HOPS_A_FRAME = 4  # of the default network
 FEWEST_HOP_SAMPLES = 64  # or neighbouring windows would hold nearly the same samples
-MANY_CLASSES = 10
+MANY_CLASSES = 20
 FEWEST_EVENTS = 10  # to measure lengths by, or to tune a class on
 WIDEST_BIN_HZ = 100  # that the lowest mel bands can hold
 BRIEF_SECONDS = 0.25
-PIECE_HOPS = 1000
+MOSTLY = 0.7
+PIECE_SECONDS, MOST_PIECE_HOPS = 10, 1000
 
 
 class Choice(NamedTuple):
@@ -103,26 +104,35 @@ def framing(rate: int, hop: float, timing: Timing) -> Iterator[Choice]:
 def learning(clips: Sequence[Clip], timing: Timing) -> Iterator[Choice]:
     classes = Counter(tag for clip in clips for tag in clip.labels.tags or ())
     tagged = classes.total() / len(classes) / len(clips)
+    how_common = f"the mean class is in {tagged:.0%} of the clips"
     if (bias := round(math.log(tagged))) < NetworkSettings().output_bias:
-        yield Choice("network.output_bias", bias, f"the mean class is in {tagged:.0%} of the clips")
+        yield Choice("network.output_bias", bias, how_common)
+    if len(classes) >= MANY_CLASSES:
+        yield Choice("network.cells", 96, f"wider, for {len(classes)} classes")
+        yield Choice("training.steps", 5000, f"longer, for {len(classes)} classes")
     if timing.is_brief:
-        yield Choice("network.layers", 0, "a brief sound needs no memory of the whole clip,")
-        yield Choice("network.time_kernels", [3, 3, 5, 3], "but of the notes around it")
+        yield Choice("network.layers", 0, "a brief sound needs no memory of the whole clip")
+        yield Choice("network.time_kernels", [3, 3, 5, 3], "only of the notes around it")
         yield Choice("augmentation.warp", 0.02, "brief notes are told apart by their pitch")
-        yield Choice("augmentation.stretch", 0.1, "and their tempo")
-        yield Choice("augmentation.addition", 0.8, "and they seldom mask each other")
-        yield Choice("self_training.rounds", 0, "it would join notes that follow closely")
-    if any(clip.labels.level == "sequence" for clip in clips):
+        yield Choice("augmentation.stretch", 0.1, "and by their tempo")
+    if tagged > MOSTLY:
+        yield Choice("network.local_branch", False, f"{how_common}, so this would take every frame for it")
+        yield Choice("augmentation.addition", 0.3, "more would leave too few negatives")
+    elif timing.is_brief:
+        yield Choice("loss.inherited", 0.5, "most frames of a tagged clip do not hold a brief sound")
+        yield Choice("augmentation.addition", 0.8, "brief sounds seldom mask each other")
+    levels = Counter(clip.labels.level for clip in clips)
+    if timing.is_brief and levels["counts"] + levels["sequence"] < MOSTLY * len(clips):
+        yield Choice("self_training.rounds", 0, "with no counts to go by, it would join notes that are close")
+    if levels["sequence"]:
         yield Choice("loss.ctl", 1, "learns from the order of onsets and offsets")
 
 
 def batching(heard: Heard, hop: float) -> Iterator[Choice]:
     """Keeps a step's cost near that of the default's 10 s clips."""
-    frames = [seconds / hop for seconds in heard.clip_seconds] or [0]
-    if max(frames) > 2 * PIECE_HOPS:
-        yield Choice(
-            "training.cut_frames", PIECE_HOPS, f"long clips are heard in pieces of {spoken(PIECE_HOPS * hop)}"
-        )
+    hops = min(round(PIECE_SECONDS / hop), MOST_PIECE_HOPS)
+    if max(heard.clip_seconds, default=0) > 2 * hops * hop:
+        yield Choice("training.cut_frames", hops, f"long timed clips are cut into {spoken(hops * hop)}")
 
 
 def decoding(dev: Sequence[Clip], timing: Timing, frame: float) -> Iterator[Choice]:

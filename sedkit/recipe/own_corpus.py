@@ -54,12 +54,12 @@ class OwnLabels:
         clips: dict[str, Clip] = {}
         for source in map(followed, links):
             found, missing = self.clips_in(source)
-            if not found:
-                cause = f"none of its clips, such as '{missing[0]}', is in {self.audio.folder}"
-                raise InputError.at(source, None, cause)
             self.missing[name] += missing
             for clip in found:
                 clips[clip.id] = merged(clips[clip.id], clip, source) if clip.id in clips else clip
+        if links and not clips:
+            cause = f"it has no audio for any clip of --{name}, such as {listed(self.missing[name], 1)}"
+            raise InputError.at(self.audio.folder, None, cause)
         return [replace(clip, labels=as_events_allow(clip.labels)) for clip in clips.values()]
 
     def clips_in(self, source: Path) -> tuple[Sequence[Clip], Sequence[str]]:
@@ -132,7 +132,7 @@ def sites_in(source: Path) -> dict[str, str]:
     with suppress(InputError, IsADirectoryError):  # labels come in other formats too
         table = read_table(source)
         for column, heading in enumerate(table.header):
-            if heading_key(heading) in SITE_HEADINGS:
+            if heading_key(heading) in SITE_HEADINGS and "name" in table.roles:
                 rows = zip(table.column("name"), table.rows, strict=True)
                 return {name: row[column] for name, row in rows if row[column] not in MISSING}
     return {}

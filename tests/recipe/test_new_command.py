@@ -81,7 +81,7 @@ def test_eval_has_no_say_in_the_settings(new, tmp_path):
     for hertz, length in ((1000, 0.5), (20000, 0.01)):
         times = write_calls(tmp_path / "wavs/x.wav", 48000, hertz, length, calls=12)
         table = write_rows(tmp_path / "x.csv", "file,start,end,label", [f"x,{a},{b},call" for a, b in times])
-        configs.append((new("--train", train, "--eval", table, name=str(hertz)) / "conf/default.yaml"))
+        configs.append(new("--train", train, "--eval", table, name=str(hertz)) / "conf/default.yaml")
     assert configs[0].read_text() == configs[1].read_text()
 
 
@@ -170,7 +170,7 @@ def test_new_labels_join_training_and_moved_audio_is_named(new, tmp_path):
     ("rows", "words", "message"),
     [
         (["0.wav,a", "1.wav,a"], [], "2 labelled recordings are too few"),
-        (["x.wav,a", "y.wav,a"], [], "none of its clips, such as 'x.wav'"),
+        (["x.wav,a", "y.wav,a"], [], "any clip of --train, such as x.wav"),
         (["0.wav,", "1.wav,", "2.wav,"], [], "name no class"),
         (["0.wav,a"], ["--dev", "absent.csv"], "absent.csv: No such file"),
         (["0.wav,a"], ["--dev", "tags.csv", "--eval", "tags.csv"], "dev and of eval both list 0"),

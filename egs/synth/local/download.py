@@ -1,4 +1,4 @@
-"""Generates the corpus: audio/<set>/*.wav, and each set's timed events in <set>.tsv."""
+"""Generates the corpus: audio/<set>/*.wav, timed events in <set>.tsv, and tags alone in <set>_tags.csv."""
 
 from pathlib import Path
 
@@ -28,6 +28,8 @@ def download(
             samples, labels[file] = scene(np.random.default_rng([seed, number, index]))
             soundfile.write(target / "audio" / name / file, samples, RATE)
         (target / f"{name}.tsv").write_text(format_events(labels), encoding="utf-8")
+        tags = (f"{file},{';'.join(sorted({e.label for e in own}))}\n" for file, own in labels.items())
+        (target / f"{name}_tags.csv").write_text("".join(["filename,tags\n", *tags]), encoding="utf-8")
 
 
 def scene(rng: np.random.Generator) -> tuple[np.ndarray, list[Event]]:
