@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sedkit.core.labels import Labels
-from sedkit.io.delimited import DELIMITERS, HEADER_SEARCH_LINES
-from sedkit.io.delimited import split_rows as _split
 from sedkit.io.event_tables import confidences_in
 from sedkit.io.label_files import read_file
 from sedkit.io.label_findings import report_notes
@@ -15,10 +13,7 @@ from sedkit.io.table_labels import tags_by_row
 from sedkit.io.table_rows import Table, format_rows, guarded, table_of, timed_table, unguarded
 
 __all__ = [
-    "DELIMITERS",
-    "HEADER_SEARCH_LINES",
     "Table",
-    "_split",
     "format_rows",
     "guarded",
     "read_table",

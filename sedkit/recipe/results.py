@@ -119,6 +119,9 @@ def show_results(run: Run) -> None:
         print("\n\n".join(boxed_table(*table) for table in (*tables_of(own), *compared)), flush=True)
     plot_pseudo_labels(run)
     logger.info("\nAll systems: %s", root / "RESULTS.md")
+    for last in settings.scored_sets[-1:]:
+        if (page := run.experiment(name) / last / "report.html").exists():
+            logger.info("Full report: %s", page)
     if settings.features.kind != "external":
         logger.info("Next, try:   %s", shlex.join(detect_command(run, name)))
 

@@ -15,4 +15,5 @@ training:
   steps: 600
   learning_rate: 1e-3
 decoding:
+  method: double
   rule: {low: 0.2, high: 0.75, gap_seconds: 0}
