@@ -112,7 +112,12 @@ def learning(clips: Sequence[Clip], timing: Timing) -> Iterator[Choice]:
         yield Choice("training.steps", 5000, f"longer, for {len(classes)} classes")
     if timing.is_brief:
         yield Choice("network.layers", 0, "a brief sound needs no memory of the whole clip")
-        yield Choice("network.time_kernels", [3, 3, 5, 3], "only of the notes around it")
+        if len(classes) >= MANY_CLASSES:
+            yield Choice("network.time_kernels", [3, 3, 5, 3], "but so many are told apart only by phrases")
+        else:
+            yield Choice("network.time_kernels", [3, 3, 1, 1], "and a longer reach would join its repeats")
+            yield Choice("decoding.rule.low", 0.5, "until tuned, a sound lasts while it scores this")
+        yield Choice("decoding.method", "double", "`scaled` would drop a lone note as a fragment of a phrase")
         yield Choice("augmentation.warp", 0.02, "brief notes are told apart by their pitch")
         yield Choice("augmentation.stretch", 0.1, "and by their tempo")
     if tagged > MOSTLY:

@@ -10,9 +10,13 @@ network:
   output_bias: -4  # the mean class is in 2% of the clips
   cells: 96  # wider, for 87 classes
   layers: 0  # a brief sound needs no memory of the whole clip
-  time_kernels: [3, 3, 5, 3]  # only of the notes around it
+  time_kernels: [3, 3, 5, 3]  # but so many are told apart only by phrases
 training:
   steps: 5000  # longer, for 87 classes
+decoding:
+  method: double  # `scaled` would drop a lone note as a fragment of a phrase
+  rule.gap_seconds: 0.02  # until tuned, a pause this short does not end an event
+  tune_for: segment_micro  # the median class has 7 events in dev: too few to tune on its own event F1
 augmentation:
   warp: 0.02  # brief notes are told apart by their pitch
   stretch: 0.1  # and by their tempo
@@ -21,9 +25,6 @@ loss:
   inherited: 0.5  # most frames of a tagged clip do not hold a brief sound
 self_training:
   rounds: 0  # with no counts to go by, it would join notes that are close
-decoding:
-  rule.gap_seconds: 0.02  # until tuned, a pause this short does not end an event
-  tune_for: segment_micro  # the median class has 7 events in dev: too few to tune on its own event F1
 scoring:
   collar: 0.05  # onsets must be good to half an event, and to 0.2 s
   segment: 0.1  # about as long as an event, and at most 1 s
