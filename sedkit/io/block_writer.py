@@ -13,6 +13,10 @@ KIND = b"\0BFM "
 
 
 class BlockWriter(ArchiveWriter):
+    def __enter__(self) -> "BlockWriter":
+        super().__enter__()
+        return self
+
     def write_blocks(self, key: str, blocks: Iterable[Matrix]) -> int:
         """The bytes and offset that `write` gives for the joined blocks."""
         filled = (block for block in blocks if len(block))

@@ -29,7 +29,7 @@ class MeanTeacher:
             taught = run(self.network, features, counts)
         distance = self.student.probabilities(outputs) - self.network.probabilities(taught)
         loss = distance[outputs.mask].square().mean()
-        if outputs.tags is not None:
+        if outputs.tags is not None and taught.tags is not None:
             loss = loss + (outputs.tags.sigmoid() - taught.tags.sigmoid()).square().mean()
         return self.settings.weight * math.exp(-5 * max(1 - done / self.settings.ramp, 0) ** 2) * loss
 

@@ -16,7 +16,8 @@ from torch.nn.parallel import DistributedDataParallel
 from sedkit.networks.network import Network, Outputs
 from sedkit.networks.padding import MaskedBatchNorm
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Ranks:
@@ -69,7 +70,7 @@ class Ranks:
             return network(features, counts)
         rows = slice(self.rank, None, self.size)
         own = network(features[rows], counts[rows])
-        return Outputs(*(None if part is None else gathered(part, rows, len(features)) for part in own))
+        return Outputs._make(None if part is None else gathered(part, rows, len(features)) for part in own)
 
 
 def gathered(part: Tensor, rows: slice, batch: int) -> Tensor:
@@ -90,7 +91,7 @@ class Summed(torch.autograd.Function):
         return summed(value)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> Tensor:
         return summed(gradient)
 
 

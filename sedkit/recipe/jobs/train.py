@@ -68,7 +68,7 @@ def make_model(plan: Plan) -> None:
     clips = [example for name in settings.data.train for example in examples_of(*sets[name])]
     if members := settings.fusion.members:
         model = fused({name: earlier_model(plan, name) for name in members}, members)
-        facts = {"labels": ["fusion"], "seconds": 0.0}
+        facts: dict[str, Any] = {"labels": ["fusion"], "seconds": 0.0}
     else:
         model, facts = trained(plan, sets, clips)
         if Ranks().rank:
