@@ -113,7 +113,7 @@ def learning(clips: Sequence[Clip], timing: Timing) -> Iterator[Choice]:
     if timing.is_brief:
         yield Choice("network.layers", 0, "a brief sound needs no memory of the whole clip")
         if len(classes) >= MANY_CLASSES:
-            yield Choice("network.time_kernels", [3, 3, 5, 3], "but so many are told apart only by phrases")
+            yield Choice("network.time_kernels", [3, 3, 5, 3], "among so many classes, its phrase names it")
         else:
             yield Choice("network.time_kernels", [3, 3, 1, 1], "and a longer reach would join its repeats")
             yield Choice("decoding.rule.low", 0.5, "until tuned, a sound lasts while it scores this")

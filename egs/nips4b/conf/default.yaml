@@ -10,7 +10,7 @@ network:
   output_bias: -4  # the mean class is in 2% of the clips
   cells: 96  # wider, for 87 classes
   layers: 0  # a brief sound needs no memory of the whole clip
-  time_kernels: [3, 3, 5, 3]  # but so many are told apart only by phrases
+  time_kernels: [3, 3, 5, 3]  # among so many classes, its phrase names it
 training:
   steps: 5000  # longer, for 87 classes
 decoding:

@@ -30,7 +30,10 @@ class MergedSet:
         grid = FrameGrid(**json.loads((experiment / "decoding.json").read_bytes())["grid"])
         archive, names = Archive(experiment / name / "scores.scp"), data.names()
         self.reference = {names[clip.id]: merged(clip.labels.events) for clip in data.clips}
-        self.scores = [Scores(archive[c.id].max(axis=1, keepdims=True), grid, c.duration) for c in data.clips]
+        self.scores = [
+            Scores(1 - (1 - archive[clip.id]).prod(axis=1, keepdims=True), grid, clip.duration)
+            for clip in data.clips
+        ]
         detected = read_labels(experiment / name / "events.tsv")
         self.by_class = [merged(detected[file].events) for file in self.reference]
 
@@ -43,17 +46,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", type=Path, help="such as exp/default")
     experiment = parser.parse_args().experiment
-    settings = load_config(experiment / "config.yaml")[""]
+    settings = load_config(Path(__file__).parents[1] / "conf/default.yaml")[""]
     sets = {name: MergedSet(experiment, name) for name in ("dev", "eval") if (experiment / name).is_dir()}
     labels = [Labels.from_events(events) for events in sets["dev"].reference.values()]
     aim = settings.scoring.collar, settings.decoding.tune_for, (segment := settings.scoring.segment)
     untuned = Decoder.untuned(settings.decoding, ANY, "activity")
     decoder = untuned.tuned(sets["dev"].scores, labels, ANY, "activity", *aim)
-    print("set\talways on\tevents.tsv, merged\thighest class score, tuned on dev")
+    print("set\talways on\tevents.tsv, merged\tchance of any class, tuned on dev")
     for name, data in sets.items():
         always = [[Event(0.0, clip.duration, ANY.classes[0])] for clip in data.scores]
-        highest = [decoded.events for decoded in decoder.decode(data.scores, ANY, "activity")]
-        print(name, *(f"{data.f1(it, segment):.1f}" for it in (always, data.by_class, highest)), sep="\t")
+        retuned = [decoded.events for decoded in decoder.decode(data.scores, ANY, "activity")]
+        print(name, *(f"{data.f1(it, segment):.1f}" for it in (always, data.by_class, retuned)), sep="\t")
 
 
 if __name__ == "__main__":
