@@ -28,6 +28,7 @@ from sedkit.training.validation import as_error, possible_measures, selecting_me
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 60  # between validations; also how often progress is shown
+CURE = "lower training.learning_rate"
 
 
 class Trainer:
@@ -123,7 +124,7 @@ class Trainer:
         loss = torch.stack(losses).sum()
         if not math.isfinite(value := loss.item()):
             step = self.state.progress.step + 1
-            raise InputError(f"the loss is {value} at step {step}; lower training.learning_rate")
+            raise InputError(f"the loss is {value} at step {step}; {CURE}")
         optimiser.zero_grad()
         self.scaler.scale(loss).backward()
         self.scaler.unscale_(optimiser)
@@ -138,10 +139,10 @@ class Trainer:
     def validate(self) -> dict[str, float]:
         progress = self.state.progress
         self.model.network.eval()
+        if not all(weight.isfinite().all() for weight in self.model.network.parameters()):
+            raise InputError(f"the weights are not finite after step {progress.step}; {CURE}")
         measures = self.ranks.by_first(partial(validate, self.model, self.dev, self.targets, self.settings))
         error = as_error(self.watched, measures[self.watched])
-        if progress.history:
-            self.schedule.adapt(progress, as_error(self.watched, progress.history[-1][self.watched]), error)
         if self.select_by == "last" or progress.best is None or error <= progress.best:
             progress.best = error
             self.state.keep_as_best()
@@ -149,6 +150,9 @@ class Trainer:
         where = {"step": progress.step, "done": self.schedule.done(progress), "seconds": progress.seconds}
         progress.history.append(
             where | {"learning_rate": self.state.optimiser.param_groups[0]["lr"]} | measures
+        )
+        self.schedule.adapt(
+            progress, [as_error(self.watched, it[self.watched]) for it in progress.history[-2:]]
         )
         progress.losses.clear()
         return measures

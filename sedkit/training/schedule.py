@@ -1,6 +1,7 @@
 """How far training has come, and the learning rate there."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sedkit.core.settings.training import TrainingSettings
@@ -20,6 +21,10 @@ class Progress:
     losses: list[float] = field(default_factory=list)  # since the last validation
     history: list[dict[str, float]] = field(default_factory=list)
 
+    @property
+    def validations_since_best(self) -> int:
+        return sum(point["step"] > self.best_step for point in self.history)
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -38,8 +43,8 @@ class Schedule:
         return min(max(by_steps, progress.seconds / 60 / minutes if minutes else 0.0), 1.0)
 
     def stalled(self, progress: Progress) -> bool:
-        since_best = sum(point["step"] > progress.best_step for point in progress.history)
-        return progress.idle_epochs >= 5 or since_best >= (self.settings.patience or math.inf)
+        patience = self.settings.patience or math.inf
+        return progress.idle_epochs >= 5 or progress.validations_since_best >= patience
 
     def learning_rate(self, progress: Progress) -> float:
         settings, done = self.settings, self.done(progress)
@@ -48,6 +53,7 @@ class Schedule:
             "linear": 1 - decayed * (1 - settings.final_factor),
             "exponential": settings.final_factor**decayed,
             "adaptive": progress.adaptive_factor,
+            "plateau": progress.adaptive_factor,
         }[settings.schedule]
         if done < settings.warm_up:
             factor *= 0.02 + 0.98 * done / settings.warm_up
@@ -60,9 +66,12 @@ class Schedule:
         last = progress.history[-1]["done"] if progress.history else 0.0
         return int(done * self.settings.validations) > int(last * self.settings.validations)
 
-    def adapt(self, progress: Progress, previous_error: float, error: float) -> None:
-        """The rule of Wang (2017), section 3.1, after an epoch. Five epochs without gain end training."""
-        if self.settings.schedule == "adaptive":
-            gain = (previous_error - error) / previous_error if previous_error else 0.0
+    def adapt(self, progress: Progress, errors: Sequence[float]) -> None:
+        """The rules of Wang (2017), sections 3.1 and 3.3, after a validation. `errors` ends with its own."""
+        stale = progress.validations_since_best
+        if self.settings.schedule == "plateau" and stale and stale % 5 == 0:
+            progress.adaptive_factor *= 0.9
+        if self.settings.schedule == "adaptive" and len(errors) > 1:
+            gain = (errors[-2] - errors[-1]) / errors[-2] if errors[-2] else 0.0
             progress.adaptive_factor *= 1.05 if gain > 0.01 else 0.8 if gain < 0.005 else 1.0
             progress.idle_epochs = progress.idle_epochs + 1 if gain < 0.001 else 0

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+from sedkit.core.errors import InputError
 from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.training import TrainingSettings
 from sedkit.inference.model import load_tensors, save_tensors
@@ -61,6 +62,13 @@ class TrainingState:
 
     def load(self, path: Path) -> None:
         tensors, header = load_tensors(path)
+        try:
+            self.restore(tensors, header)
+        except (LookupError, ValueError, TypeError, RuntimeError):
+            cause = "this is not a checkpoint of this model; delete it to train from the start"
+            raise InputError.at(path, None, cause) from None
+
+    def restore(self, tensors: Tensors, header: dict) -> None:
         parts: dict[str, Tensors] = defaultdict(dict)
         for name, tensor in tensors.items():
             part, _, rest = name.partition("/")

@@ -133,9 +133,18 @@ def test_the_schedule_fits_itself_to_a_time_limit():
 def test_the_adaptive_schedule_follows_the_dev_error():
     schedule, progress = Schedule(TrainingSettings(schedule="adaptive"), 10), Progress()
     for error, factor in (0.98, 1.05), (0.993, 1.05), (0.998, 1.05 * 0.8):
-        schedule.adapt(progress, 1.0, error)
+        schedule.adapt(progress, [1.0, error])
         assert progress.adaptive_factor == pytest.approx(factor)
     for _ in range(5):
         assert not schedule.stalled(progress)
-        schedule.adapt(progress, 1.0, 1.0)
+        schedule.adapt(progress, [1.0, 1.0])
     assert schedule.stalled(progress)
+
+
+def test_the_plateau_schedule_decays_after_every_five_validations_with_no_new_best():
+    schedule, progress, rates = Schedule(TrainingSettings(schedule="plateau", warm_up=0), 10), Progress(), []
+    for step in range(12):
+        progress.history.append({"step": step})
+        schedule.adapt(progress, [1.0])
+        rates.append(schedule.learning_rate(progress) / schedule.settings.learning_rate)
+    assert rates == pytest.approx([1] * 5 + [0.9] * 5 + [0.81] * 2)

@@ -125,6 +125,20 @@ def test_labels_that_no_loss_reads_are_an_error(examples):
         trainer_for(examples, [], network={"output": "tokens"}, data={"labels": "tags"})
 
 
+def test_weights_that_the_last_step_ruins_are_not_kept(examples):
+    trainer = trainer_for(examples[:45], examples[45:])
+    trainer.model.network.head.bias.data[0] = torch.nan
+    with pytest.raises(InputError, match="weights are not finite"):
+        trainer.validate()
+
+
+def test_a_model_file_is_no_checkpoint(examples, tmp_path):
+    trainer = trainer_for(examples[:45], examples[45:])
+    trainer.model.save(tmp_path / "checkpoint")
+    with pytest.raises(InputError, match="not a checkpoint of this model"):
+        trainer.run(tmp_path / "checkpoint")
+
+
 def test_a_diverging_run_stops_with_advice(examples, tmp_path):
     training = {"optimiser": "sgd", "learning_rate": 1e30, "clip_norm": None}
     with pytest.raises(InputError, match=r"lower training\.learning_rate"):

@@ -1,4 +1,4 @@
-# SN-F and SN-R (Wang 2017, section 3.3), taught at keyframes by the default system.
+# SN-F and SN-R (Wang 2017, section 3.3), taught at keyframes by the default system. It needs a GPU.
 data: {train: [train_weak, train_unlabelled], labels: tags}
 models:
   - name: teacher
@@ -8,7 +8,9 @@ models:
     network: {normalise: none, encoder: sn_f, layers: 3, cells: 100, output: monophonic}
     augmentation: &none {shift: false, stretch: 0, warp: 0, filter_db: 0, gain_db: 0, addition: 0}
     distillation: &taught {teacher: teacher}
-    training: &adam {learning_rate: 1e-3, batch_clips: 64, batch_frames: 130000, weight_decay: 0}
+    training: &adam
+      {steps: 16000, validations: 100, schedule: plateau, learning_rate: 1e-3, warm_up: 0,
+       batch_clips: 64, batch_frames: 130000, weight_decay: 0}
   - name: sn_r
     features: *waveform
     network: &sn_r {normalise: none, encoder: sn_r, layers: 3, cells: 100, output: monophonic}
@@ -21,4 +23,4 @@ models:
     network: *sn_r
     augmentation: *none
     distillation: *taught
-    training: {optimiser: sgd, learning_rate: 0.3, clip_value: 0.01, clip_norm: null, weight_decay: 0}
+    training: {steps: 16000, optimiser: sgd, learning_rate: 0.3, clip_value: 0.01, clip_norm: null, weight_decay: 0}

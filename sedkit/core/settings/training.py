@@ -86,7 +86,7 @@ class TrainingSettings:
     weight_decay: Weight = 0.05
     clip_norm: Positive | None = 2.0
     clip_value: Positive | None = None
-    schedule: Literal["linear", "exponential", "adaptive"] = "linear"
+    schedule: Literal["linear", "exponential", "adaptive", "plateau"] = "linear"
     warm_up: Fraction = 0.05
     hold: Annotated[float, Field(ge=0, lt=1)] = 0.4  # the share of training before the rate decays
     final_factor: Fraction = 0.0  # what the rate has been multiplied by at the end
