@@ -1,8 +1,5 @@
 # The default system, from clip tags alone. docs/settings.md lists every setting.
+base: ../../template/conf/method.yaml
 data:
   train: [train_weak]
   labels: tags
-self_training:
-  rounds: 5
-training:
-  steps: 3000
