@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from sedkit.core.events import Event
 from sedkit.core.labels import Labels
@@ -15,8 +17,9 @@ from sedkit.training.examples import Example
 
 Guesses = Mapping[int, Sequence[Event]]  # by the example's place in the training set
 
-# An unlabelled clip joins training only if no class's tag lies between these.
-SURELY_ABSENT, SURELY_PRESENT = 0.3, 0.5
+# An unlabelled clip joins training only if it has a tag, and no class's score lies between these. Clips
+# that seem empty hold the faint sounds that the model misses: as negatives, they would make it miss more.
+SURELY_ABSENT, SURELY_PRESENT = 0.25, 0.8
 
 
 def rounds_due(settings: SelfTrainingSettings, done: float) -> int:
@@ -24,6 +27,12 @@ def rounds_due(settings: SelfTrainingSettings, done: float) -> int:
     if done < settings.start:
         return 0
     return min(int((done - settings.start) / (1 - settings.start) * settings.rounds) + 1, settings.rounds)
+
+
+def sure_tags(scores: NDArray[np.float32], classes: Sequence[str]) -> list[str]:
+    """None at all if any class is in doubt."""
+    heard = np.flatnonzero(scores > SURELY_ABSENT)
+    return [classes[index] for index in heard] if (scores[heard] >= SURELY_PRESENT).all() else []
 
 
 def guess_events(model: Model, examples: Sequence[Example]) -> Guesses:
@@ -34,10 +43,9 @@ def guess_events(model: Model, examples: Sequence[Example]) -> Guesses:
         labels, scores = example.labels, model.scores(outputs, example.duration)
         if labels.tags is None:
             assert scores.tags is not None
-            if ((scores.tags > SURELY_ABSENT) & (scores.tags < SURELY_PRESENT)).any():
+            if not (tags := sure_tags(scores.tags, vocabulary.classes)):
                 continue
-            tags = zip(vocabulary.classes, scores.tags, strict=True)
-            labels = Labels.from_tags(label for label, score in tags if score >= SURELY_PRESENT)
+            labels = Labels.from_tags(tags)
         guesses[index] = guided_events(scores, labels, vocabulary)
     return guesses
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from pydantic import TypeAdapter
@@ -11,6 +12,7 @@ from sedkit.core.settings.experiment import Settings
 from sedkit.features.normalisation import Moments
 from sedkit.training.loop import Trainer
 from sedkit.training.preparation import prepare, start_from
+from sedkit.training.self_training import guess_events, sure_tags
 
 SMALL = {
     "features": {"bands": 16},
@@ -111,7 +113,20 @@ def test_unlabelled_clips_never_become_negatives(examples, tmp_path):
     trainer = trainer_for(clips, examples[45:], self_training={"rounds": 1, "start": 0.7})
     trainer.run(tmp_path / "checkpoint")
     guessed = {index: {event.label for event in events} for index, events in trainer.state.guesses.items()}
-    assert len(guessed) > 15 and all(tags == examples[index].labels.tags for index, tags in guessed.items())
+    assert len(guessed) > 10 and all(tags == examples[index].labels.tags for index, tags in guessed.items())
+
+
+@pytest.mark.parametrize(
+    ("scores", "tags"), [([0.9, 0.1], ["A"]), ([0.9, 0.85], ["A", "B"]), ([0.9, 0.28], []), ([0.6, 0.0], [])]
+)
+def test_an_unlabelled_clip_is_tagged_only_when_no_class_is_in_doubt(scores, tags):
+    assert sure_tags(np.array(scores), ["A", "B"]) == tags
+
+
+def test_a_clip_in_which_the_model_hears_nothing_is_not_taught_as_empty(examples):
+    model = trainer_for(examples[:45], examples[45:], network={"output_bias": -9}).model
+    clips = [replace(examples[0], labels=labels) for labels in (Labels(), Labels.from_tags([]))]
+    assert guess_events(model, clips) == {1: []}
 
 
 def test_clips_whose_tokens_cannot_fit_are_named_before_training(examples, caplog):
