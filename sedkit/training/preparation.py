@@ -37,10 +37,15 @@ def prepare(
     moments: Moments,
     train: list[Example],
     dev: list[Example],
+    taught: list[Example] | None = None,
 ) -> tuple[Model, list[Example], list[Example]]:
-    """A new model, and its training and validation clips. With no dev labels, training clips are held out."""
+    """A new model, and its training and validation clips. With no dev labels, training clips are held out.
+
+    `taught` is `train` with what earlier models add. Their guesses are trained on, and never validated on.
+    """
+    given, taught = train, taught or train
     middle = settings.loss.middle_seconds is not None
-    vocabulary = Vocabulary.for_labels(classes, (example.labels for example in train + dev), middle)
+    vocabulary = Vocabulary.for_labels(classes, (example.labels for example in taught + dev), middle)
     if not vocabulary.has_boundaries and (settings.loss.ctl or middle):
         raise InputError(
             "loss.ctl and loss.middle_seconds need boundary tokens, but the sequences hold plain ones"
@@ -51,7 +56,12 @@ def prepare(
     elif not dev:
         train, dev = held_out(train, settings.data.held_out, settings.training.seed)
         logger.info("no dev labels: holding out %d training clips", len(dev))
-    train = [forgetting(example, settings.data.labels) for example in train]
+    kept = set(map(id, train))
+    train = [
+        forgetting(new, settings.data.labels)
+        for old, new in zip(given, taught, strict=True)
+        if id(old) in kept
+    ]
     train = bounded(train, levels_read(settings.network.output, settings.loss), settings.training, grid)
     if longest := settings.training.cut_frames:
         train = [piece for example in train for piece in cut_at_silences(example, longest, grid)]

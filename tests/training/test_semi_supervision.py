@@ -7,17 +7,20 @@ import torch
 from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import Labels
 from sedkit.core.scores import Scores
+from sedkit.core.settings.experiment import DataSettings, Settings
 from sedkit.core.settings.training import (
     DistillationSettings,
     LossSettings,
     MeanTeacherSettings,
     TrainingSettings,
 )
+from sedkit.features.normalisation import Moments
 from sedkit.losses.objective import Targets, total_loss
 from sedkit.networks.network import Outputs
 from sedkit.training.balance import ClassWeights, repeats_of
 from sedkit.training.examples import held_out
 from sedkit.training.mean_teacher import MeanTeacher
+from sedkit.training.preparation import prepare
 from sedkit.training.pseudo_labels import top_tags
 from sedkit.training.schedule import Progress, Schedule
 from sedkit.training.targets import TargetMaker
@@ -40,6 +43,15 @@ def test_three_thresholds_keep_up_to_three_classes(scores, tags):
 def test_the_folds_hold_each_clip_out_once(examples):
     parts = [held_out(examples[:57], 1 / 5, 0, part)[1] for part in range(5)]
     assert sorted(example.id for part in parts for example in part) == [it.id for it in examples[:57]]
+
+
+@pytest.mark.parametrize("fold", [None, 2])
+def test_pseudo_labels_are_trained_on_and_never_held_out(examples, fold):
+    given = [*examples[:10], *(replace(it, labels=Labels()) for it in examples[10:])]
+    taught = [*examples[:10], *(replace(it, labels=Labels.from_tags("A")) for it in examples[10:])]
+    job = Settings(data=DataSettings(dev=None, fold=fold)), "AB", FrameGrid(16000, 320), Moments(), given, []
+    (_, train, dev), (*_, untaught_dev) = prepare(*job, taught), prepare(*job)
+    assert dev == untaught_dev and train == [it for it in taught if it not in dev]
 
 
 def test_both_kinds_of_class_balance(examples):

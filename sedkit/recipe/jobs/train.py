@@ -91,14 +91,14 @@ def trained(
     settings, device = plan.settings, device_of(plan)
     dev = examples_of(*sets[settings.data.dev]) if settings.data.dev else []
     data, dump = sets[settings.data.train[0]]
-    levels, clips = [clip.labels.level for clip in clips], taught(plan, clips)
-    if added := sum(clip.labels.level != level for clip, level in zip(clips, levels, strict=True)):
+    given, clips = clips, taught(plan, clips)
+    if added := sum(old.labels.level != new.labels.level for old, new in zip(given, clips, strict=True)):
         logger.info("earlier models labelled %d clips", added)
     tags = [min(len(clip.labels.tags), 4) for clip in clips if clip.labels.tags is not None]
     facts: dict[str, Any] = {"pseudo_labelled": added, "clips_by_tags": [tags.count(n) for n in range(5)]}
 
     moments = reduce(Moments.merge, (sets[name][1].moments for name in settings.data.train), Moments())
-    model, clips, dev = prepare(settings, data.classes, dump.grid, moments, clips, dev)
+    model, clips, dev = prepare(settings, data.classes, dump.grid, moments, given, dev, clips)
     if source := settings.training.start_from:
         start_from(model, earlier_model(plan, source))
     model.network.to(device)
