@@ -40,6 +40,7 @@ logger = logging.getLogger(__name__)
 
 WORD_START = "\u2581"  # sentencepiece's mark
 MOST_PSDS_BYTES = 3 << 30  # of frame scores, which PSDS holds all at once
+MOST_TOKENS = 5000  # of a clip, for a model that is judged by events: aligning takes their square
 
 Transcripts = dict[str, Sequence[str]]
 
@@ -172,13 +173,17 @@ class ScoredSet:
     def tokens(self) -> TokenScore | None:
         if not (clips := self.having("sequence")):
             return None
+        expected, said = self.transcripts
+        longest = max(min(len(expected[key]), len(said[key])) for key in expected)
+        if longest > MOST_TOKENS and not self.tokens_matter:
+            return None
         speakers = {clip.id: clip.speaker for clip in clips if clip.speaker}
         return score_tokens(*self.transcripts, speakers, fold_case=False)
 
     @property
     def tokens_matter(self) -> bool:
         """Timed events have boundary tokens too, but only a token model is judged by them."""
-        return bool(self.tokens) and (self.output == "tokens" or not self.reference)
+        return bool(self.having("sequence")) and (self.output == "tokens" or not self.reference)
 
     @property
     def training_counts(self) -> Counter[str]:

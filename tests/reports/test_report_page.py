@@ -238,3 +238,15 @@ def test_sed_eval_is_not_run_where_it_would_take_minutes():
     crowd = [Event(start, start + 1, "A") for start in range(10_000)]
     assert not is_quick({"a": crowd}, {"a": crowd}, 1.0)
     assert is_quick(*[dict.fromkeys(map(str, range(10_000)), crowd[:3])] * 2, 1.0)
+
+
+@pytest.mark.parametrize("output", ["activity", "tokens"])
+def test_only_a_token_model_has_the_tokens_of_a_crowded_clip_aligned(tmp_path, clip, monkeypatch, output):
+    monkeypatch.setattr("sedkit.recipe.scored_set.MOST_TOKENS", 3)
+    events = [Event(0.5, 1.0, "A"), Event(1.5, 2.0, "B")]
+    plan = decoded(tmp_path, [replace(clip, labels=Labels.from_events(events))], events, "AB", output)
+    assert "Worst clips" not in page_of(plan)
+    found, out = json.loads((plan.out / "eval/score.json").read_bytes()), plan.out / "eval"
+    assert found["event"]["macro_f1"] == 1 and ("error_rate" in found) == (output == "tokens")
+    assert ("too many tokens" in (out / "tokens.txt").read_text()) == (output == "activity")
+    assert "A:on A:off B:on B:off" in (out / "ref.trn").read_text()

@@ -21,6 +21,7 @@ from sedkit.scoring.official import is_quick, official_report
 from sedkit.scoring.structure import structure_json
 
 TOO_SLOW = "sed_eval would take minutes on this set. For its report, run `sedkit score events --official`."
+TOO_LONG = "A clip has too many tokens to align quickly. To do so, run `sedkit score tokens ref.trn hyp.trn`."
 
 
 def score(plan: Plan) -> None:
@@ -32,7 +33,7 @@ def score(plan: Plan) -> None:
                 stream.writelines(f"\n{paragraph}\n" for paragraph in paragraphs)
         if scored.level:
             write_json(out / "score.json", figures(scored))
-        if scored.tokens:
+        if scored.having("sequence"):
             write_text(out / "ref.trn", format_trn(scored.transcripts[0]))
             if scored.has_pieces:
                 write_text(out / "hyp.words.trn", format_trn(scored.transcripts[1]))
@@ -47,6 +48,8 @@ def text_reports(scored: ScoredSet) -> Iterator[tuple[str, Iterable[str]]]:
     if scored.tokens:
         layouts = ["sum", "rsum", "misses", "dtl", "pralign"]
         yield "tokens.txt", [token_report(scored.tokens, layouts, scored.training_counts, scored.title)]
+    elif scored.having("sequence"):
+        yield "tokens.txt", [TOO_LONG]
     if scored.alignment:
         yield "errors.txt", chain([boxed_tables(error_tables(scored.alignment))], timelines(scored.alignment))
         job = scored.reference, scored.hypothesis, None, scored.scoring.collar, scored.scoring.segment
@@ -57,7 +60,7 @@ def text_reports(scored: ScoredSet) -> Iterator[tuple[str, Iterable[str]]]:
 
 def headline_tables(scored: ScoredSet) -> Iterator[str]:
     """The main one comes last, where a terminal leaves it in view."""
-    if scored.tags and not scored.tokens:
+    if scored.tags and not scored.having("sequence"):
         yield tag_report(scored.tags)
     if scored.tokens and scored.tokens_matter:
         yield token_report(scored.tokens, ["sum"], system=scored.title)
