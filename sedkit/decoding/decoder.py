@@ -22,6 +22,7 @@ from sedkit.decoding.peaks import Peak, peak_events, with_blank
 from sedkit.decoding.runs import activity_events
 from sedkit.decoding.timeline import Timeline
 from sedkit.decoding.tuning import tuned_rules
+from sedkit.scoring.events import COLLAR
 from sedkit.scoring.segments import SEGMENT
 from sedkit.scoring.tokens import score_tokens
 
@@ -72,7 +73,12 @@ class Decoder:
         return replace(self, method="scaled", rules=tuple(map(scaled_rule, self.rules, usual)))
 
     def limited(
-        self, clips: Sequence[Scores], labels: Sequence[Labels], vocabulary: Vocabulary, per_hour: float
+        self,
+        clips: Sequence[Scores],
+        labels: Sequence[Labels],
+        vocabulary: Vocabulary,
+        per_hour: float,
+        collar: float = COLLAR,
     ) -> Decoder:
         """With the lowest thresholds that give the timed clips at most this many false alarms an hour."""
         timed, references = timed_clips(clips, labels)
@@ -80,7 +86,8 @@ class Decoder:
             raise InputError(f"decoding.false_alarms_per_hour moves thresholds, and {self.method} has none")
         if not timed:
             raise InputError("decoding.false_alarms_per_hour needs a dev set with timed labels")
-        return replace(self, rules=limited_rules(timed, references, vocabulary.classes, self.rules, per_hour))
+        rules = limited_rules(timed, references, vocabulary.classes, self.rules, per_hour, collar)
+        return replace(self, rules=rules)
 
     def tuned(
         self,

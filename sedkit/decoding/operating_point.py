@@ -1,8 +1,7 @@
 """Moving all classes' thresholds together, to allow so many false alarms an hour."""
 
 import math
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from sedkit.core.events import Event
 from sedkit.core.scores import Scores
 from sedkit.core.settings.decoding import Rule
 from sedkit.decoding.runs import activity_events
+from sedkit.scoring.alignment import align_events
 
 CLEARANCE = 1e-6  # above the first false alarm that is not allowed
 
@@ -20,33 +20,28 @@ def limited_rules(
     classes: Sequence[str],
     rules: Sequence[Rule],
     per_hour: float,
+    collar: float,
 ) -> tuple[Rule, ...]:
     """Add the least to each rule's `confidence`, or take the most from it, that keeps within the rate.
 
-    A false alarm overlaps no event of its class. Wrong edges are no false alarm.
+    False alarms are counted as the reports count them, and so on times to the millisecond.
     """
     allowed = int(per_hour * sum(clip.duration for clip in clips) / 3600 + 1e-9)
     thresholds = {label: rule.confidence for label, rule in zip(classes, rules, strict=True)}
-    detected = activity_events(clips, classes, [replace(rule, confidence=0.0) for rule in rules])
-    leads = [
-        event.confidence - thresholds[event.label]
-        for found, truth in zip(detected, references, strict=True)
-        for event in false_alarms(found, truth)
+    reference = {str(row): truth for row, truth in enumerate(references)}
+    detected = [
+        [it._replace(onset=round(it.onset, 3), offset=round(it.offset, 3)) for it in found]
+        for found in activity_events(clips, classes, [replace(rule, confidence=0.0) for rule in rules])
     ]
-    shift = sorted(leads, reverse=True)[allowed] + CLEARANCE if allowed < len(leads) else -math.inf
+
+    def is_within(shift: float) -> bool:
+        kept = {
+            name: [it for it in found if it.confidence >= thresholds[it.label] + shift]
+            for name, found in zip(reference, detected, strict=True)
+        }
+        return bool(align_events(reference, kept, collar=collar).total().false_alarms[0] <= allowed)
+
+    leads = {it.confidence - thresholds[it.label] for found in detected for it in found}
+    shifts = [-math.inf, *(lead + CLEARANCE for lead in sorted(leads))]  # the last keeps nothing
+    shift = shifts[bisect_left(shifts, True, key=is_within)]
     return tuple(replace(rule, confidence=max(rule.confidence + shift, 0.0)) for rule in rules)
-
-
-def false_alarms(found: Sequence[Event], truth: Sequence[Event]) -> list[Event]:
-    onsets, offsets = defaultdict(list), defaultdict(list)
-    for event in truth:
-        onsets[event.label].append(event.onset)
-        offsets[event.label].append(event.offset)
-    for times in (*onsets.values(), *offsets.values()):
-        times.sort()
-    # As many events have ended by its onset as have begun by its offset.
-    return [
-        event
-        for event in found
-        if bisect_right(offsets[event.label], event.onset) == bisect_left(onsets[event.label], event.offset)
-    ]

@@ -29,7 +29,8 @@ MOST_HISTOGRAMS = 20  # classes
 KINDS = (
     "Conf: the right times and the wrong class. Onset, Offset, Both: the right class, with that end out."
     " Split: one event detected in pieces. Merge: several detected as one. Miss and FA (false alarm):"
-    " nothing of the class on the other side. Wrong/h counts every detection that is not correct."
+    " nothing of the class on the other side. FA/h counts FA and Conf, and Wrong/h every detection"
+    " that is not correct."
 )
 STRUCTURE = (
     "Length and Gap are medians in seconds, ignoring drop-outs. Repeated is the percentage of events"

@@ -78,8 +78,13 @@ class Tally:
         return self.ref[:, Kind.CONFUSION :].sum(axis=1) + self.hyp[:, Kind.ONSET :].sum(axis=1)
 
     @property
+    def false_alarms(self) -> Indices:
+        """With the confusions, each of which is a false alarm of the class that it names."""
+        return self.hyp[:, Kind.FALSE_ALARM] + self.hyp[:, Kind.CONFUSION]
+
+    @property
     def false_alarms_per_hour(self) -> NDArray[np.float64]:
-        return ratio(self.hyp[:, Kind.FALSE_ALARM], self.hours)
+        return ratio(self.false_alarms, self.hours)
 
     @property
     def wrong_per_hour(self) -> NDArray[np.float64]:

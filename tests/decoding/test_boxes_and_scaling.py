@@ -16,6 +16,7 @@ from sedkit.core.settings.decoding import DecodingSettings, Rule
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.decoder import Decoder
 from sedkit.decoding.runs import activity_events
+from sedkit.scoring.alignment import align_events
 from sedkit.scoring.detection import score_events
 
 TENTHS, AB = FrameGrid(10, 1), Vocabulary(("A", "B"))
@@ -125,14 +126,21 @@ def test_the_operating_point_spends_its_false_alarms_and_no_more(seed, allowed, 
     truth = [[Event(1, 3, "A"), Event(2, 2.5, "A"), Event(5, 6, "B")][: rng.integers(4)] for _ in clips]
     labels = [*map(Labels.from_events, truth), Labels.from_tags("A")]
     decoder = untuned(method=method).adapted(clips).limited([*clips, clips[0]], labels, AB, 60 * allowed)
-    false = sum(
-        not any(
-            it.label == event.label and it.onset < event.offset and event.onset < it.offset for it in known
-        )
-        for found, known in zip(events_of(decoder, clips), truth, strict=True)
-        for event in found
-    )
-    assert false == allowed
+    sides = (dict(zip("uvwxyz", side, strict=True)) for side in (truth, events_of(decoder, clips)))
+    reported = align_events(*sides, dict.fromkeys("uvwxyz", 10.0)).to_json()["false_alarms_per_hour"]
+    # One more correct detection can turn the pieces at its two ends into false alarms.
+    assert allowed - 1 <= round(reported / 60) <= allowed
+
+
+@pytest.mark.parametrize(("allowed", "onsets"), [(0, [1]), (1, [1, 7]), (2, [1, 3.1, 7])])
+def test_the_operating_point_counts_a_confusion_and_a_detection_that_grazes_a_found_event(allowed, onsets):
+    column = np.zeros(100)
+    column[10:30], column[70:80], column[31:60] = 0.9, 0.8, 0.7
+    clips, truth = [clip_of(column, 0 * column)], [Event(1, 3.2, "A"), Event(7, 8, "B")]
+    decoder = untuned(method="threshold").limited(clips, [Labels.from_events(truth)], AB, 360 * allowed)
+    (found,) = events_of(decoder, clips)
+    reported = align_events({"x": truth}, {"x": found}, {"x": 10.0}).to_json()["false_alarms_per_hour"]
+    assert [it.onset for it in found] == onsets and reported == pytest.approx(360 * allowed)
 
 
 def test_an_operating_point_needs_timed_labels_and_thresholds():

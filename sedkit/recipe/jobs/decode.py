@@ -86,7 +86,7 @@ def fitted_decoder(plan: Plan, model: Model, sets: dict[str, DataDir]) -> tuple[
     tuned = untuned.tuned(scores, labels, vocabulary, output, *aim) if decoding.tune else None
     decoder = tuned or untuned.adapted(scores or training_scores(plan, model), decoding.tune_for)
     if decoding.false_alarms_per_hour is not None:
-        decoder = decoder.limited(scores, labels, vocabulary, decoding.false_alarms_per_hour)
+        decoder = decoder.limited(scores, labels, vocabulary, decoding.false_alarms_per_hour, scoring.collar)
     return decoder, tuned is not None
 
 
