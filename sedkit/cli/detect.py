@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a file, or a folder/ with a file for each recording; a stopped run then resumes "
         "(default: standard output)",
     )
-    parser.add_argument("--format", choices=FORMATS, default="tsv", help="default: tsv")
+    parser.add_argument("--format", choices=FORMATS, help="default: the one that OUT ends as, or tsv")
     parser.add_argument("--nj", metavar="N", type=int, help="jobs (default: one a core, up to 8)")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA when there is one)")
 
@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.nj is not None and args.nj < 1:
         raise InputError("--nj must be 1 or more")
+    args.format = args.format or format_named(args.output or "")
     names, form = named_audio(args.inputs), FORMATS[args.format]
     paths, output = list(names), Path(args.output) if args.output else None
     targets = label_paths(paths, output, form.suffix) if writes_a_folder(args) and output else {}
@@ -80,6 +81,12 @@ def run(args: argparse.Namespace) -> int:
         count = [f"{len(failures)} of {len(paths)} files are not in the output:"] if paths[1:] else []
         raise InputError("\n  ".join(count + failures))
     return 0
+
+
+def format_named(output: str) -> str:
+    """A table in `events.json` could not be read back. A plain `.txt` may be anything."""
+    endings = {form.suffix.lower(): name for name, form in FORMATS.items() if form.suffix != ".txt"}
+    return next((name for ending, name in endings.items() if output.lower().endswith(ending)), "tsv")
 
 
 def writes_a_folder(args: argparse.Namespace) -> bool:

@@ -1,7 +1,8 @@
 """`sedkit path`"""
 
 import argparse
-from pathlib import Path
+
+from sedkit.io.files import shipped_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -9,7 +10,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    package = Path(__file__).resolve().parent.parent
-    in_wheel = package / args.folder
-    print(in_wheel if in_wheel.is_dir() else package.parent / args.folder)
+    print(shipped_folder(args.folder))
     return 0

@@ -42,6 +42,7 @@ class ClipNames:
     def __init__(self, names: Collection[str]) -> None:
         self.names = set(names)
         self._by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._folders: set[str] = set()
 
     def candidates(self, name: str) -> list[str]:
         """The known names that share the longest ending of folders and stem with `name`."""
@@ -49,12 +50,24 @@ class ClipNames:
             return [name]
         if not self._by_ending:  # most tables spell every name alike, and never need this
             for known in sorted(self.names):
+                self._folders.update(_folders_of(known))
                 for ending in _endings(known):
                     self._by_ending[ending].append(known)
         found = next((self._by_ending[ending] for ending in _endings(name) if ending in self._by_ending), [])
+        found = [known for known in found if not self._lies_elsewhere(name, known)]
         if found[1:] and (extension := _ENDS_AS_AUDIO.search(name)):  # a.wav beside a.flac
             return [known for known in found if known.lower().endswith(extension[0].lower())] or found
         return found
+
+    def _lies_elsewhere(self, name: str, known: str) -> bool:
+        """Recorders name files by the time, so `north/0600.wav` must not stand in for `south/0600.wav`.
+
+        A folder that no known name has tells nothing: the files may have been moved out of it.
+        """
+        theirs = _folders_of(known)
+        pairs = zip(reversed(_folders_of(name)), reversed(theirs), strict=False)
+        own = next((folder for folder, other in pairs if folder != other), None)
+        return own in self._folders and own not in theirs
 
 
 def match_names(
@@ -87,9 +100,17 @@ def match_names(
     return {name: match for match, name in claimed.items()}
 
 
+def _folders_of(name: str) -> list[str]:
+    return [folder for folder in _plain(name).split("/")[:-1] if folder.strip(".")]
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\\", "/")  # macOS decomposes accents in file names
+
+
 def _endings(name: str) -> list[tuple[str, ...]]:
     """`a/b.wav` gives (a, b) and (b,). `b_labels` gives (b_labels,) and then (b,)."""
-    name = unicodedata.normalize("NFC", name).replace("\\", "/")  # macOS decomposes accents in file names
+    name = _plain(name)
     stems = dict.fromkeys([without_extension(name), without_extension(_TYPED_ENDING.sub("", name))])
     paths = [tuple(stem.split("/")[-MOST_FOLDERS:]) for stem in stems]
     return [parts[start:] for parts in paths for start in range(len(parts))]

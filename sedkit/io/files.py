@@ -25,6 +25,12 @@ def read_text(path: str | Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def shipped_folder(name: str) -> Path:
+    """`egs` or `utils`. A wheel has them inside the package, and a checkout beside it."""
+    package = Path(__file__).resolve().parents[1]
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
 def locate(table: Path, name: str) -> Path:
     """A file that a Kaldi table names. Relative paths start at the recipe, usually above the table."""
     if Path(name).is_absolute():

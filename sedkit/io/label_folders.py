@@ -30,7 +30,7 @@ def label_files(folder: Path) -> list[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if name[0] != ".")
+        folders[:] = sorted(it for it in folders if it[0] != "." and not _is_recipe(Path(parent, it)))
         found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
     return sorted(path for path in found if path.suffix.lower() in SUFFIXES and path.is_file())
 
@@ -90,6 +90,11 @@ def merged_labels(folder: Path, files: Sequence[tuple[Table, Mapping[str, Labels
     if weaker and not any(clip.events for clip in labels.values()):
         return {name: clip.at_most(weaker[0]) for name, clip in labels.items()}
     return labels
+
+
+def _is_recipe(folder: Path) -> bool:
+    """One made among the labels holds detections, and links to the labels of other sets."""
+    return all(os.access(folder / name, os.F_OK) for name in ("run.sh", "local/prepare.py"))
 
 
 def _joined(first: Labels, second: Labels, same_format: bool) -> Labels | None:

@@ -16,8 +16,9 @@ from sedkit.core.errors import InputError, listed
 from sedkit.core.labels import LEVELS, Labels
 from sedkit.core.tokens import split_token
 from sedkit.io.data_dir import classes_of, read_data_dir
+from sedkit.io.label_files import read_file
+from sedkit.io.label_folders import label_files, name_within
 from sedkit.io.table_columns import MISSING, heading_key
-from sedkit.io.tables import read_table
 from sedkit.recipe.corpus import AudioFolder, Corpus
 from sedkit.recipe.holding_out import Split, place_of, read_split
 from sedkit.recipe.listening import segment_of
@@ -26,7 +27,10 @@ logger = logging.getLogger(__name__)
 
 AUDIO, SPLIT = "audio", "split"
 SETS = ("train", "dev", "eval")
+# From the widest, as a site may have several recorders.
 SITE_HEADINGS = ("site", "siteid", "sitename", "location", "station", "recorder", "recorderid", "speaker")
+
+Stretch = tuple[Path, tuple[float, float] | None]  # a file, and the part of it
 
 
 def linked_corpus(folder: Path, unlabelled: bool = True) -> Corpus:
@@ -52,11 +56,16 @@ class OwnLabels:
 
     def read(self, name: str, links: Sequence[Path]) -> list[Clip]:
         clips: dict[str, Clip] = {}
+        recordings: dict[str, str] = {}
+        ids: dict[Stretch, str] = {}  # a data directory has its own ids for the audio that a table names
         for source in map(followed, links):
             found, missing = self.clips_in(source)
             self.missing[name] += missing
             for clip in found:
-                clips[clip.id] = merged(clips[clip.id], clip, source) if clip.id in clips else clip
+                claim_recording(recordings, clip, source)
+                key = ids.get(heard(clip), clip.id)
+                clips[key] = merged(clips[key], clip, source) if key in clips else clip
+            ids = {heard(clip): clip.id for clip in clips.values()} if links[1:] else {}
         if links and not clips:
             cause = f"it has no audio for any clip of --{name}, such as {listed(self.missing[name], 1)}"
             raise InputError.at(self.audio.folder, None, cause)
@@ -93,8 +102,10 @@ class OwnLabels:
 
     def unlisted(self) -> Iterable[Clip]:
         listed_files = {Path(clip.audio).resolve() for clips in self.sets.values() for clip in clips}
+        # A file with the id of a data directory's recording is what that was copied or converted from.
+        taken = {clip.recording for clip in self.sets["train"]}
         for file, clip_id in self.audio.ids.items():
-            if (path := self.audio.folder / file).resolve() not in listed_files:
+            if clip_id not in taken and (path := self.audio.folder / file).resolve() not in listed_files:
                 yield Clip(clip_id, str(path))
 
 
@@ -106,8 +117,16 @@ def followed(link: Path) -> Path:
     return link.resolve()
 
 
-def heard(clip: Clip) -> tuple[Path, tuple[float, float] | None]:
+def heard(clip: Clip) -> Stretch:
     return Path(clip.audio).resolve(), (clip.segment.start, clip.segment.end) if clip.segment else None
+
+
+def claim_recording(recordings: dict[str, str], clip: Clip, source: Path) -> None:
+    """A wav.scp has one line for each id, so one of two recordings would be heard in place of both."""
+    audio = recordings.setdefault(clip.recording, clip.audio)
+    if audio != clip.audio and Path(audio).resolve() != Path(clip.audio).resolve():
+        cause = f"the id '{clip.recording}' stands for {clip.audio}, and for {audio} in another source"
+        raise InputError.at(source, None, f"{cause}; give one of them another id")
 
 
 def merged(clip: Clip, other: Clip, source: Path) -> Clip:
@@ -128,14 +147,21 @@ def as_events_allow(labels: Labels) -> Labels:
 
 
 def sites_in(source: Path) -> dict[str, str]:
-    """Each name's site, if the source is a table with a column for them."""
-    with suppress(InputError, IsADirectoryError):  # labels come in other formats too
-        table = read_table(source)
-        for column, heading in enumerate(table.header):
-            if heading_key(heading) in SITE_HEADINGS and "name" in table.roles:
+    """Each name's site, from the tables that have a column for them."""
+    folder, sites = source if source.is_dir() else source.parent, dict[str, str]()
+    for path in label_files(source) if source.is_dir() else [source]:
+        with suppress(InputError):  # it was passed over when the labels were read
+            table = read_file(path)
+            keys = [heading_key(heading) for heading in table.header]
+            column = next((keys.index(key) for key in SITE_HEADINGS if key in keys), None)
+            if column is not None and table.rows:
                 rows = zip(table.column("name"), table.rows, strict=True)
-                return {name: row[column] for name, row in rows if row[column] not in MISSING}
-    return {}
+                sites |= {
+                    name_within(folder, table, name): row[column]
+                    for name, row in rows
+                    if row[column] not in MISSING
+                }
+    return sites
 
 
 def all_or_no_segments(clips: list[Clip]) -> list[Clip]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sedkit.core.errors import InputError, suggestion
 from sedkit.io.config import load_config
-from sedkit.io.files import read_text, write_text
+from sedkit.io.files import read_text, shipped_folder, write_text
 
 logger = logging.getLogger(__name__)
 
@@ -35,8 +35,7 @@ def new_folder(target: Path) -> Iterator[Path]:
 
 
 def copy_recipe(name: str, folder: Path) -> None:
-    # A wheel has the recipes inside the package, and a checkout beside it.
-    recipes = next(filter(Path.is_dir, (above / "egs" for above in Path(__file__).resolve().parents)))
+    recipes = shipped_folder("egs")
     names = sorted(path.parent.name for path in recipes.glob("*/run.sh"))
     if name not in names:
         hint = suggestion(name, names) or f"; there are {', '.join(names)}"

@@ -16,6 +16,7 @@ from sedkit.inference import file_groups
 from sedkit.inference.detector import Detector
 from sedkit.inference.model import load_tensors, save_tensors
 from sedkit.io.event_formats import FORMATS
+from sedkit.io.label_tables import read_labels
 
 ODD_NAMES = ["a b.WAV", "=1+1.wav", "-rf.wav", "tab\t.wav", "line\n.wav", "é鳥.wav", "'\";.wav", "x/a b.WAV"]
 
@@ -164,3 +165,12 @@ def test_a_failed_run_leaves_earlier_files_alone(model_file, bursts, sedkit, wor
         path.write_text("earlier")
     status, _, errors = sedkit("detect", model_file, *words)
     assert status == 2 and message in errors and {path.read_text() for path in earlier} == {"earlier"}
+
+
+@pytest.mark.parametrize("name", ["x.json", "x.ctm", "x.TextGrid", "x.Table.1.selections.txt", "x.txt"])
+def test_the_outputs_name_chooses_the_format(model_file, bursts, sedkit, name):
+    audio = write("x.wav", bursts(2, (1, 1.5)))
+    assert sedkit("detect", model_file, audio, "-o", name)[0] == 0
+    (labels,) = read_labels(name).values()
+    assert labels.counts == {"A": 1}
+    assert Path(name).read_text().startswith("filename") == (name == "x.txt")

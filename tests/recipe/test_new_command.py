@@ -200,3 +200,70 @@ def test_a_copy_has_the_shipped_settings_wherever_it_is(sedkit, tmp_path, recipe
     for config in (EGS / recipe).glob("conf/*.yaml"):
         assert load_config(tmp_path / "conf" / config.name) == load_config(config)
     assert {path.name for path in tmp_path.iterdir() if path.is_dir()} == {"conf", "local"}
+
+
+def write_data_dir(folder, **tables):
+    folder.mkdir()
+    for name, text in tables.items():
+        (folder / name.replace("_", ".")).write_text(text)
+    return folder
+
+
+def all_clips(recipe):
+    return {clip.id: clip for clips in linked_corpus(recipe / "corpus").sets.values() for clip in clips}
+
+
+@pytest.mark.parametrize("below", ["", "May/"])
+def test_a_row_with_no_audio_does_not_label_its_namesake_at_another_site(new, tmp_path, below):
+    for name in (f"north/{below}1", f"north/{below}2", f"north/{below}3", f"south/{below}0"):
+        write_calls(tmp_path / f"wavs/{name}.wav")
+    rows = [f"north/{below}{n}.wav,owl" for n in range(3)] + ["old disk/3.wav,owl"]
+    corpus = linked_corpus(new("--train", write_rows(tmp_path / "tags.csv", "file,tags", rows)) / "corpus")
+    labelled = {clip.id for clips in corpus.sets.values() for clip in clips if clip.labels.level}
+    assert labelled == {f"north/{below}{n}" for n in (1, 2, 3)}
+    assert corpus.missing["train"] == [f"north/{below}0.wav"]
+
+
+def test_two_recordings_may_not_share_an_id(sedkit, tmp_path):
+    for name in "ab":
+        write_calls(tmp_path / f"wavs/{name}.wav")
+        tables = {"wav_scp": f"rec wavs/{name}.wav", "segments": f"{name} rec 0 0.5", "tags": f"{name} owl"}
+        write_data_dir(tmp_path / name, **tables)
+    words = "--audio", tmp_path / "wavs", "--train", tmp_path / "a", tmp_path / "b"
+    status, _, said = sedkit("new", tmp_path / "birds", *words)
+    assert (status, "the id 'rec' stands for" in said) == (2, True), said
+
+
+def test_a_data_directory_meets_tables_and_unlisted_audio(new, tmp_path):
+    for name in ("wavs/a", "wavs/b", "wavs/c", "wavs/d", "copies/d"):
+        write_calls(tmp_path / f"{name}.wav")
+    tags = write_rows(tmp_path / "tags.csv", "file,tags", [f"{name}.wav,owl" for name in "abc"])
+    kaldi = write_data_dir(tmp_path / "k", wav_scp="u wavs/a.wav\nd copies/d.wav", counts="u owl 2\nd owl 1")
+    recipe = new("--train", tags, kaldi)
+    assert sorted(name for names in ids(linked_corpus(recipe / "corpus")).values() for name in names) == list(
+        "abcd"
+    )
+    assert all_clips(recipe)["a"].labels.counts == {"owl": 2}
+
+
+def test_a_recipe_among_the_labels_does_not_learn_its_own_detections(new, tmp_path):
+    for name in "abcd":
+        write_calls(tmp_path / f"wavs/{name}.wav")
+    for name in "abc":
+        (tmp_path / f"wavs/{name}.txt").write_text("0.1\t0.2\towl\n")
+    recipe = new("--train", tmp_path / "wavs", name="wavs/birds")
+    before = all_clips(recipe)
+    (recipe / "exp").mkdir()
+    write_rows(recipe / "exp/events.tsv", "filename,onset,offset,event_label", ["d.wav,0,0.5,owl"])
+    assert all_clips(recipe) == before
+
+
+def test_sites_come_from_a_folder_of_tables_and_before_recorders(new, tmp_path):
+    (tmp_path / "sheets").mkdir()
+    for site in range(5):
+        for n in range(2):
+            write_calls(tmp_path / f"wavs/{site}-{n}.wav")
+        rows = [f"{site}-{n}.wav,R{site}{n},S{site},owl" for n in range(2)]
+        write_rows(tmp_path / f"sheets/{site}.csv", "file,recorder,site,species", rows)
+    split = (new("--train", tmp_path / "sheets") / "corpus/split").read_text().splitlines()
+    assert [line[:-1] for line in split] == ["dev site S", "eval site S"]
