@@ -1,6 +1,7 @@
 """What a recipe's local/prepare.py returns, and help with building it."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from sedkit.io.kaldi_tables import escaped
 from sedkit.io.label_tables import read_labels
 
 logger = logging.getLogger(__name__)
+
+UNLISTABLE = re.compile(r"[\n\r\ud800-\udfff]")  # in a path of wav.scp, which is lines of UTF-8
 
 
 @dataclass
@@ -37,6 +40,12 @@ class AudioFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         files = [path.relative_to(folder) for path in find_audio(folder)] if folder.is_dir() else []
+        if odd := {file for file in files if UNLISTABLE.search(str(file))}:
+            names = listed(sorted(ascii(str(file)) for file in odd), 3)
+            logger.warning(
+                "%s: left out until renamed, for a line break or bytes not in UTF-8: %s", folder, names
+            )
+            files = [file for file in files if file not in odd]
         stems = Counter(file.with_suffix("") for file in files)
         self.ids = {
             str(f): escaped(str(f.with_suffix("") if stems[f.with_suffix("")] == 1 else f)) for f in files

@@ -11,10 +11,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sedkit.core.clips import Clip
+from sedkit.core.clips import Clip, Segment
 from sedkit.core.errors import InputError, listed
 from sedkit.core.labels import LEVELS, Labels
 from sedkit.core.tokens import split_token
+from sedkit.io.audio import is_command
 from sedkit.io.data_dir import classes_of, read_data_dir
 from sedkit.io.label_files import read_file
 from sedkit.io.label_folders import label_files, name_within
@@ -167,5 +168,14 @@ def sites_in(source: Path) -> dict[str, str]:
 def all_or_no_segments(clips: list[Clip]) -> list[Clip]:
     """As a data directory needs."""
     if any(clip.segment for clip in clips):
-        return [replace(clip, segment=segment_of(clip)) for clip in clips]
+        return [replace(clip, segment=segment_if_damaged_too(clip)) for clip in clips]
     return clips
+
+
+def segment_if_damaged_too(clip: Clip) -> Segment:
+    try:
+        return segment_of(clip)
+    except InputError:
+        if is_command(clip.audio):
+            raise
+        return Segment(clip.id, 0.0, 0.0)  # stage 1 will name the file and leave it out

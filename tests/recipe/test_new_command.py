@@ -1,3 +1,5 @@
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,8 @@ from sedkit.core.clips import Clip
 from sedkit.core.labels import Labels
 from sedkit.features.frontend import Frontend
 from sedkit.io.config import load_config
+from sedkit.io.data_dir import DataDir
+from sedkit.recipe.checking import check_sets
 from sedkit.recipe.holding_out import choose_split, place_of
 from sedkit.recipe.own_corpus import linked_corpus
 
@@ -267,3 +271,17 @@ def test_sites_come_from_a_folder_of_tables_and_before_recorders(new, tmp_path):
         write_rows(tmp_path / f"sheets/{site}.csv", "file,recorder,site,species", rows)
     split = (new("--train", tmp_path / "sheets") / "corpus/split").read_text().splitlines()
     assert [line[:-1] for line in split] == ["dev site S", "eval site S"]
+
+
+def test_damaged_and_oddly_named_files_do_not_stop_a_corpus_of_segments(new, tmp_path):
+    for n, name in enumerate(["a", "b", "c", "line\nbreak", "odd"]):
+        write_calls(tmp_path / f"wavs/{name}.wav", seed=n)
+    with suppress(OSError):  # macOS has no such names
+        (tmp_path / "wavs/odd.wav").rename(tmp_path / os.fsdecode(b"wavs/caf\xe9.wav"))
+    (tmp_path / "wavs/empty.wav").touch()
+    forms = {"wav_scp": "{0} wavs/{0}.wav\n", "segments": "{0}1 {0} 0 0.5\n", "tags": "{0}1 owl\n"}
+    tables = {table: "".join(map(form.format, "abc")) for table, form in forms.items()}
+    clips = all_clips(new("--train", write_data_dir(tmp_path / "k", **tables)))
+    assert clips.keys() - {"odd"} == {"a1", "b1", "c1", "empty"}
+    faults = check_sets({"train": DataDir(list(clips.values()), ["owl"])}, False, 1).faults
+    assert [fault.clip for fault in faults] == ["empty"]
