@@ -41,6 +41,8 @@ def source_fault(section: str, own: Settings, source: Settings | None) -> str | 
     """Why one model cannot build on another, found before either is trained."""
     if source is None:
         return "but must name an earlier entry of models"
+    if heard := sorted(set(source.data.train) & {own.data.dev, *own.data.test}):
+        return f"which trains on {heard[0]}, where this model is scored"
     outputs = {
         "pseudo_labels": ["tagger"],
         "distillation": ["activity", "monophonic"],

@@ -32,7 +32,7 @@ def rounds_due(settings: SelfTrainingSettings, done: float) -> int:
 def sure_tags(scores: NDArray[np.float32], classes: Sequence[str]) -> list[str]:
     """None at all if any class is in doubt."""
     heard = np.flatnonzero(scores > SURELY_ABSENT)
-    return [classes[index] for index in heard] if (scores[heard] >= SURELY_PRESENT).all() else []
+    return [classes[i] for i in heard.tolist()] if (scores[heard] >= SURELY_PRESENT).all() else []
 
 
 def guess_events(model: Model, examples: Sequence[Example]) -> Guesses:

@@ -74,6 +74,11 @@ def test_values_as_people_type_them(load):
         ("models: [{name: a, prepare: {x: 1}}]", "all models share prepare.x"),
         ("models: [{name: a}, {name: b, features: {hop: 99}, fusion: {members: {a: 1}}}]", "other features"),
         ("models: [{name: a}, {name: b, pseudo_labels: {tagger: a}}]", "must have network.output: tagger"),
+        (
+            "models: [{name: a, data: {train: [eval], test: []}}, {name: b, training: {start_from: a}}]",
+            "which trains on eval, where this model is scored",
+        ),
+        ("data: {labels: tags}\nagreement: {models: [a, b]}", "data.labels: tags would forget"),
         ("models: [{name: ../a}]", "needs a name"),
     ],
 )

@@ -93,6 +93,8 @@ class Settings:
             raise ValueError(
                 "network.encoder sn_f and sn_r go with features.kind: waveform, and only they do"
             )
+        if self.agreement.models and self.data.labels in ("counts", "tags"):
+            raise ValueError(f"agreement gives sequences, which data.labels: {self.data.labels} would forget")
         output, method = self.network.output, self.decoding.method
         if output == "tokens" and method in ("double", "threshold"):
             raise ValueError(f"decoding.method {method} reads class activity, but network.output is tokens")
