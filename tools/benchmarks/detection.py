@@ -3,22 +3,16 @@
 Run it on a quiet machine. It writes 0.8 GB of audio to a temporary folder. The networks are untrained.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from sedkit.cli import ENVIRONMENT
-
-if not ENVIRONMENT.keys() <= os.environ.keys():  # without the allocator's settings, CDur is much slower
-    os.execve(sys.executable, sys.orig_argv, ENVIRONMENT | os.environ)
-
 import numpy as np
 import soundfile
 import torch
-from timing import best_seconds, print_row
+from stage_costs import cost_of
+from timing import best_seconds, print_row, restart_as_a_job
 
 from sedkit.core.settings.decoding import Rule
 from sedkit.core.vocabulary import Vocabulary
@@ -72,19 +66,6 @@ def compare_speed(folder: Path) -> None:
         print_row(f"Detection, {work}", "CDur", peer_seconds, best_seconds(ours), 4)
 
 
-def seconds_and_megabytes(*words: object) -> tuple[float, float]:
-    """Of a command, asked through a small process: a child starts with its parent's peak."""
-    ask = (
-        "import resource, subprocess, sys, time; start = time.time(); subprocess.check_call(sys.argv[1:]); "
-        "print(time.time() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
-    )
-    usual = {name: value for name, value in os.environ.items() if name not in ENVIRONMENT}
-    seconds, megabytes = subprocess.check_output(
-        [sys.executable, "-c", ask, *map(str, words)], env=usual
-    ).split()
-    return float(seconds), float(megabytes)
-
-
 def compare_memory(folder: Path) -> None:
     lengths = {"10 s": 10, "30 min": 1800, "5 h": 18000}
     files = {name: write_audio(folder / f"{name}.wav", seconds, 1) for name, seconds in lengths.items()}
@@ -95,7 +76,7 @@ def compare_memory(folder: Path) -> None:
             {},
         )
         for name, path in files.items():
-            seconds, peaks[name] = seconds_and_megabytes(*command, path)
+            _, peaks[name], seconds = cost_of(*command, path)
             print(f"sedkit detect, {classes} classes, {name}: {seconds:.1f} s in all, {peaks[name]:.0f} MB")
         print(
             f"5 h take {peaks['5 h'] / peaks['30 min']:.2f} times the memory of 30 min (target: 1.25 at most)"
@@ -103,6 +84,7 @@ def compare_memory(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    restart_as_a_job()
     with tempfile.TemporaryDirectory() as name:
         compare_speed(Path(name))
         compare_memory(Path(name))

@@ -1,23 +1,14 @@
 """Training speed of the default system against the CDur-shaped baseline, and the BLSTM's
 cost on clips of unequal length. Run it on a quiet machine."""
 
-import os
-import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
 
-from sedkit.cli import ENVIRONMENT
-
-if (
-    not ENVIRONMENT.keys() <= os.environ.keys()
-):  # as a recipe's jobs run; the allocator reads these at start-up
-    os.execve(sys.executable, sys.orig_argv, ENVIRONMENT | os.environ)
-
 import numpy as np
 import soundfile
 import torch
-from timing import best_seconds, print_row
+from timing import best_seconds, print_row, restart_as_a_job
 
 from sedkit.core.labels import Labels
 from sedkit.core.settings.network import NetworkSettings
@@ -96,4 +87,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    restart_as_a_job()
     main()

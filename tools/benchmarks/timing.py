@@ -1,7 +1,17 @@
 """What the benchmark scripts share: timing, and one way to print a comparison."""
 
+import os
+import sys
 import time
 from collections.abc import Callable
+
+from sedkit.cli import ENVIRONMENT
+
+
+def restart_as_a_job() -> None:
+    """With the settings that a recipe's jobs get. The allocator reads them only at start-up."""
+    if not ENVIRONMENT.keys() <= os.environ.keys():
+        os.execve(sys.executable, sys.orig_argv, ENVIRONMENT | os.environ)
 
 
 def best_seconds(function: Callable[[], object], repeats: int = 3) -> float:
