@@ -12,10 +12,12 @@ from sedkit.core.errors import InputError
 from sedkit.core.events import Event
 from sedkit.io.clip_names import match_names
 from sedkit.io.event_tables import events_in, read_durations
+from sedkit.io.kaldi_tables import missing_clips
 from sedkit.io.label_findings import report_odd_events
-from sedkit.io.label_tables import kind_of
 from sedkit.io.site_tables import read_sites
-from sedkit.io.tables import Table, read_table
+from sedkit.io.table_kinds import kind_of
+from sedkit.io.table_rows import Table
+from sedkit.io.tables import read_table
 from sedkit.reports.boxes import boxed_tables
 from sedkit.reports.errors import error_tables
 from sedkit.reports.header import report_header
@@ -93,11 +95,12 @@ def run(args: argparse.Namespace) -> int:
         raise InputError.at(args.reference, None, "the reference has no timed events to score against")
     table = read_table(args.hypothesis)
     detected = timed_events(table)
-    names = match_names(args.hypothesis, table.name_lines(), reference, str(args.reference))
-    hypothesis = {names[name]: events for name, events in detected.items()}
+    missing = missing_clips(args.reference)
+    names = match_names(args.hypothesis, table.name_lines(), reference, str(args.reference), missing)
+    hypothesis = {match: detected[name] for name, match in names.items()}
     durations = read_durations(args.durations, reference) if args.durations else None
     compare_classes(
-        args.reference, classes_in(reference.values()), args.hypothesis, classes_in(detected.values())
+        args.reference, classes_in(reference.values()), args.hypothesis, classes_in(hypothesis.values())
     )
     report_odd_events(args.reference, reference, durations)
     report_odd_events(args.hypothesis, hypothesis, durations)

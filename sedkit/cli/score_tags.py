@@ -10,7 +10,9 @@ from sedkit.cli.comparing import compare_classes, print_score
 from sedkit.core.errors import InputError
 from sedkit.io.clip_names import match_names
 from sedkit.io.event_tables import events_in
-from sedkit.io.label_tables import kind_of, tags_in
+from sedkit.io.kaldi_tables import missing_clips
+from sedkit.io.table_kinds import kind_of
+from sedkit.io.table_labels import tags_in
 from sedkit.io.tables import read_table
 from sedkit.io.tag_scores import no_scores, score_classes, tag_scores_in
 from sedkit.scoring.tags import THRESHOLD, score_tags, tag_matrix
@@ -49,17 +51,17 @@ def run(args: argparse.Namespace) -> int:
     if not expected:
         raise InputError.at(args.reference, None, "the reference has no tags to score against")
     given = tag_scores_in(table, expected)
-    names = match_names(args.hypothesis, table.name_lines(), reference, str(args.reference))
+    missing = missing_clips(args.reference)
+    names = match_names(args.hypothesis, table.name_lines(), reference, str(args.reference), missing)
     compare_classes(args.reference, expected, args.hypothesis, given.classes)
 
     # A clip or a class with no score ranks below every one that has a score.
     classes = sorted(expected.union(given.classes))
     rows = {name: row for row, name in enumerate(reference)}
     scores = no_scores(args.reference, len(reference), len(classes))
-    cells = np.ix_(
-        [rows[names[name]] for name in given.names], [classes.index(label) for label in given.classes]
-    )
-    scores[cells] = given.values
+    scored = [rows[names[name]] for name in given.names if name in names]
+    cells = np.ix_(scored, [classes.index(label) for label in given.classes])
+    scores[cells] = given.values[[name in names for name in given.names]]
     score = score_tags(tag_matrix(reference.values(), classes), scores, classes, args.threshold)
-    print_score(score, args.reference, len(given.names), len(reference), args.json)
+    print_score(score, args.reference, len(names), len(reference), args.json)
     return 0

@@ -71,13 +71,18 @@ class ClipNames:
 
 
 def match_names(
-    path: str | Path, lines: Mapping[str, int], known: Collection[str], source: str
+    path: str | Path,
+    lines: Mapping[str, int],
+    known: Collection[str],
+    source: str,
+    missing: Collection[str] = (),
 ) -> dict[str, str]:
     """The known name for each name in the table at `path`. `lines` gives each name's line there.
 
     A name that matches nothing, or is ambiguous, is an error. `source` says where `known` comes from.
+    A name that matches one of its `missing` clips is left out.
     """
-    index = ClipNames(known)
+    index = ClipNames([*known, *missing])
     candidates = {name: index.candidates(name) for name in lines}
     if strangers := [name for name, found in candidates.items() if not found]:
         name = strangers[0]
@@ -97,7 +102,10 @@ def match_names(
         if claimed.setdefault(match, name) != name:
             cause = f"clips '{claimed[match]}' and '{name}' both stand for '{match}' of {source}"
             raise InputError.at(path, lines[name], cause)
-    return {name: match for match, name in claimed.items()}
+    matches = {name: match for match, name in claimed.items() if match in known}
+    if unscored := len(claimed) - len(matches):
+        logger.warning("%s: clips that %s lists as missing are not scored: %d", path, source, unscored)
+    return matches
 
 
 def _folders_of(name: str) -> list[str]:

@@ -14,7 +14,7 @@ from sedkit.core.labels import Labels
 from sedkit.io.audio import is_command
 from sedkit.io.data_labels import LabelReader, class_name, write_labels
 from sedkit.io.files import locate, read_text, write_text
-from sedkit.io.kaldi_tables import Line, escaped, read_lines, unescaped, write_table
+from sedkit.io.kaldi_tables import Line, escaped, missing_clips, read_lines, unescaped, write_table
 
 MOST_SHOWN = 20
 
@@ -121,8 +121,7 @@ def scan_data_dir(folder: Path, problems: list[InputError]) -> DataDir:
         if key not in faulty and (source := sources[segment.recording if segment else key]):
             known = labels.get(key, unlabelled)
             clips.append(Clip(key, source, known, segment, speakers.get(key), durations.get(key)))
-    missing = [unescaped(line.key) for line in read_lines(folder / "missing", problems)]
-    return DataDir(clips, classes or classes_of(clips), missing, folder)
+    return DataDir(clips, classes or classes_of(clips), missing_clips(folder, problems), folder)
 
 
 def source_on(line: Line, problems: list[InputError]) -> str:

@@ -15,7 +15,7 @@ from sedkit.io.archives import Archive
 from sedkit.io.clip_names import match_names
 from sedkit.io.delimited import DELIMITERS, HEADER_SEARCH_LINES, split_rows
 from sedkit.io.files import read_text
-from sedkit.io.kaldi_tables import unescaped
+from sedkit.io.kaldi_tables import missing_clips, unescaped
 from sedkit.io.table_columns import MISSING, is_number, roles_from_header
 from sedkit.io.table_rows import Table, class_in, format_rows, guarded
 
@@ -42,7 +42,7 @@ def format_durations(durations: Mapping[str, float]) -> str:
 def read_frame_scores(
     path: Path, durations: Mapping[str, float], source: str
 ) -> tuple[Sequence[str], dict[str, TimedScores]]:
-    """The classes, and the scores under the names that `durations` has from `source`."""
+    """The classes, and the scores under the names that `durations` has from the labels at `source`."""
     if path.is_dir():
         return _read_folder(path, durations, source)
     if path.suffix != ".scp":
@@ -51,8 +51,8 @@ def read_frame_scores(
     archive = Archive(path)
     classes, grid = _described(path)
     lines = {unescaped(key): line for line, key in enumerate(archive, 1)}
-    names, scores = match_names(path, lines, durations, source), {}
-    for key in archive:
+    names, scores = match_names(path, lines, durations, source, missing_clips(source)), {}
+    for key in (key for key in archive if unescaped(key) in names):
         values, name = np.asarray(archive[key]), names[unescaped(key)]
         if values.shape[1] != len(classes):
             cause = f"'{key}' has {values.shape[1]} columns for {len(classes)} classes"
@@ -87,7 +87,8 @@ def _read_folder(
         raise InputError.at(folder, None, "this folder has no score tables, which end in .tsv or .csv")
     classes: list[str] = []
     scores = {}
-    for stem, name in match_names(folder, dict.fromkeys(files, 0), durations, source).items():
+    names = match_names(folder, dict.fromkeys(files, 0), durations, source, missing_clips(source))
+    for stem, name in names.items():
         table = _read_table(files[stem])
         columns = _class_columns(table)
         classes = classes or list(columns)

@@ -70,6 +70,14 @@ def read_lines(
             yield line
 
 
+def missing_clips(labels: str | Path, problems: list[InputError] | None = None) -> list[str]:
+    """The clips of a data directory's set that have no usable audio. Other labels list none."""
+    if not Path(labels, "wav.scp").is_file():
+        return []
+    lines = read_lines(Path(labels, "missing"), [] if problems is None else problems)
+    return [unescaped(line.key) for line in lines]
+
+
 @dataclass(frozen=True, slots=True)
 class Collecting:
     """A `with` block whose error is noted, so that one reading finds every problem."""

@@ -5,15 +5,13 @@ from pathlib import Path
 
 from sedkit.core.errors import InputError, suggestion
 from sedkit.core.labels import Labels
+from sedkit.io.data_labels import FILES
 from sedkit.io.files import file_digest, value_digest
 from sedkit.io.label_files import SUFFIXES, empty_track, read_file
 from sedkit.io.label_findings import report_notes, report_odd_classes, report_odd_events
 from sedkit.io.label_folders import label_files, merged_labels, tables_among
-from sedkit.io.table_kinds import class_columns, kind_of
-from sedkit.io.table_labels import labels_in, tags_in
+from sedkit.io.table_labels import labels_in
 from sedkit.io.table_rows import Table
-
-__all__ = ["class_columns", "folder_labels", "kind_of", "labels_digest", "read_labels", "tags_in"]
 
 
 def read_labels(path: str | Path, classes: Collection[str] | None = None) -> dict[str, Labels]:
@@ -58,7 +56,9 @@ def labels_digest(path: str | Path) -> str:
     if not folder.is_dir():
         return file_digest(path)
     if (folder / "wav.scp").is_file():
-        files = [file for name in ("events", "text", "counts", "tags") if (file := folder / name).is_file()]
+        files = [file for name in FILES.values() if (file := folder / name).is_file()]
+        if len(files) == 1:  # as stage 5 gives it
+            return file_digest(files[0])
     else:
         files = label_files(folder)
     return value_digest({file.relative_to(folder).as_posix(): file_digest(file) for file in files})

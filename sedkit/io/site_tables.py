@@ -5,9 +5,10 @@ from pathlib import Path
 
 from sedkit.core.errors import InputError
 from sedkit.io.clip_names import ClipNames
-from sedkit.io.label_tables import class_columns
 from sedkit.io.table_columns import heading_key
-from sedkit.io.tables import read_table, unguarded
+from sedkit.io.table_kinds import class_columns
+from sedkit.io.table_rows import unguarded
+from sedkit.io.tables import read_table
 
 
 def read_sites(path: Path, names: Collection[str]) -> dict[str, str]:

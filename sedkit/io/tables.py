@@ -10,15 +10,9 @@ from sedkit.io.label_findings import report_notes
 from sedkit.io.label_folders import name_within
 from sedkit.io.label_tables import folder_labels
 from sedkit.io.table_labels import tags_by_row
-from sedkit.io.table_rows import Table, format_rows, guarded, table_of, timed_table, unguarded
+from sedkit.io.table_rows import Table, format_rows, guarded, table_of, timed_table
 
-__all__ = [
-    "Table",
-    "format_rows",
-    "guarded",
-    "read_table",
-    "unguarded",
-]
+__all__ = ["format_rows", "read_table"]
 
 
 def read_table(path: str | Path) -> Table:

@@ -5,12 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from sedkit.io.files import file_digest
+from sedkit.io.kaldi_tables import missing_clips
 
 
 def report_header(
     reference_path: str | Path, covered: int, total: int, settings: Mapping[str, object] | None = None
 ) -> str:
-    """Lines to print above a table. The system's output lists `covered` of the reference's `total` clips."""
+    """Lines to print above a table. The system's output lists `covered` of the reference's `total` clips.
+
+    The clips that a data directory lists as missing count too.
+    """
+    total += len(missing_clips(reference_path))
     share = f" ({covered * 1000 // total / 10:.1f}%)" if total else ""  # rounded down: 100.0 means all
     lines = [
         f"Reference: {reference_path} (sha256 {_digest(reference_path)[:12]})",
@@ -25,7 +30,7 @@ def header_json(reference_path: str | Path, covered: int, total: int) -> dict[st
     """The same facts, to merge into a score's JSON."""
     return {
         "reference_file": {"path": str(reference_path), "sha256": _digest(reference_path)},
-        "coverage": {"covered": covered, "total": total},
+        "coverage": {"covered": covered, "total": total + len(missing_clips(reference_path))},
     }
 
 

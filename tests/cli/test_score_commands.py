@@ -1,3 +1,4 @@
+import hashlib
 import json
 import subprocess
 import sys
@@ -123,3 +124,28 @@ def test_scoring_imports_nothing_heavy():
     heavy = "{'torch', 'scipy', 'numba', 'sed_eval'} & set(sys.modules)"
     code = f"import sys, sedkit.cli.score_events, sedkit.cli.score_tags; assert not {heavy}"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("kind", ["events", "tags", "psds"])
+def test_a_data_directorys_missing_clips_count_against_coverage_and_not_the_score(sedkit, tmp_path, kind):
+    files = {
+        "dev/wav.scp": "a /audio/a.wav\nb /audio/b.wav\n",
+        "dev/events": "a 0 1 Dog\nb\n",
+        "dev/missing": "gone%20away.wav\nlost\n",
+        "hyp.tsv": HEADER + "gone away.wav\t0\t1\tDog\na.wav\t0\t1\tDog\nb.wav\t\t\t\n",
+        "durations.tsv": "filename\tduration\na\t1\nb\t1\n",
+    }
+    for name, value in {"gone away": 0.9, "a": 0.8, "b": 0.1}.items():
+        files[f"frames/{name}.tsv"] = f"onset\toffset\tDog\n0\t1\t{value}\n"
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    words = "score", kind, tmp_path / "dev", tmp_path / ("frames" if kind == "psds" else "hyp.tsv")
+
+    _, out, err = sedkit(*words, "--json")
+    result = json.loads(out)
+    assert result["coverage"] == {"covered": 2, "total": 4}
+    assert result.get("event", result)["psds1" if kind == "psds" else "micro_f1"] == 1
+    assert result["reference_file"]["sha256"] == hashlib.sha256(files["dev/events"].encode()).hexdigest()
+    assert "missing are not scored: 1" in err and "no detections" not in err
+    assert "2 of 4 clips" in sedkit(*words)[1]

@@ -5,7 +5,10 @@ import soundfile
 from sedkit import Event, InputError
 from sedkit.core.clips import Clip
 from sedkit.core.labels import Labels
+from sedkit.io.data_dir import DataDir
+from sedkit.recipe.checking import Checked, Fault
 from sedkit.recipe.corpus import AudioFolder
+from sedkit.recipe.jobs.corpus import without_faults
 from sedkit.recipe.shards import own_shards
 from sedkit.recipe.splitting import balanced_split
 
@@ -50,3 +53,8 @@ def test_rows_find_their_audio_however_it_is_named(tmp_path):
     (tmp_path / "t.csv").write_text("filename,event_labels\nsame.wav,Dog\n")
     with pytest.raises(InputError, match="could be"):
         AudioFolder(tmp_path).clips_of(tmp_path / "t.csv")
+
+
+def test_a_clip_that_is_left_out_is_missing_under_its_own_name():
+    checked = Checked({"dev": DataDir([], [])}, {}, [Fault("dev", "dawn%20chorus", InputError("empty"))])
+    assert without_faults(checked)["dev"].missing == ["dawn chorus"]

@@ -18,6 +18,7 @@ from sedkit.io.audio import is_command
 from sedkit.io.data_dir import DataDir, classes_of, raise_all, read_data_dir, write_data_dir
 from sedkit.io.data_labels import label_rows
 from sedkit.io.files import file_digest, value_digest
+from sedkit.io.kaldi_tables import unescaped
 from sedkit.recipe.checking import Checked, check_sets, summary
 from sedkit.recipe.corpus import Corpus
 from sedkit.recipe.plan import Plan
@@ -114,7 +115,7 @@ def without_faults(checked: Checked) -> dict[str, DataDir]:
     for name, data in checked.sets.items():
         bad = {fault.clip for fault in checked.faults if fault.set == name}
         clips = [clip for clip in data.clips if clip.id not in bad]
-        sets[name] = replace(data, clips=clips, missing=[*data.missing, *sorted(bad)])
+        sets[name] = replace(data, clips=clips, missing=[*data.missing, *map(unescaped, sorted(bad))])
     return sets
 
 
