@@ -63,10 +63,8 @@ class ModelSource(Source):
         description = TypeAdapter(Description).validate_python(about["model"])
         if description.members or description.features.kind in ("transfer", "external"):
             raise InputError("a source of features must be one network that reads ordinary features")
-        self.plain, self.network = (
-            PlainSource({"features": asdict(description.features)}),
-            description.build(),
-        )
+        self.plain = PlainSource({"features": asdict(description.features)})
+        self.network = description.build()
         self.rate = self.plain.rate
         names = [
             name

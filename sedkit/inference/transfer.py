@@ -11,7 +11,6 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from sedkit.core.errors import InputError
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.features.frontend import Frontend
 from sedkit.inference.model import Stored
@@ -48,11 +47,8 @@ class TransferFrontend:
 
     @classmethod
     def from_stored(cls, settings: FeatureSettings, stored: Stored, device: torch.device) -> TransferFrontend:
-        try:
-            frontend = cls(settings, [rebuilt(about) for about in stored.abouts], device)
-            frontend.modules.load_state_dict(stored.weights)
-        except (KeyError, TypeError, RuntimeError) as error:
-            raise InputError(f"the model's feature extractor is damaged: {error}") from None
+        frontend = cls(settings, [rebuilt(about) for about in stored.abouts], device)
+        frontend.modules.load_state_dict(stored.weights)
         return frontend
 
     def stored(self) -> Stored:

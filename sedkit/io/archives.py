@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from sedkit.io.files import locate, read_text, replacing, write_text
 from sedkit.io.matrices import Matrix, MatrixError, StoredMatrix
 
 BLOCK_ROWS = 1 << 13
+BEFORE_ROWS = b"\0BFM \4"  # in the header of a float matrix
 MOST_DIGITS = 18  # of an offset, which then fits in 64 bits
 
 
@@ -46,13 +47,31 @@ class ArchiveWriter:
         _check_key(key, self.path)
         if key in self._keys:
             raise InputError.at(self.path, None, f"'{key}' is written twice")
-        if not np.isfinite(values).all():
-            raise InputError.at(self.path, None, f"'{key}' has values that are NaN or infinite")
+        self._check_finite(key, values)
         self._keys.add(key)
         self._stream.write(f"{key} ".encode())
         offset = self._stream.tell()
         save_mat(self._stream, values if values.size else values.reshape(0, 0))  # Kaldi's only empty shape
         return offset
+
+    def write_blocks(self, key: str, blocks: Iterable[Matrix]) -> int:
+        """The bytes and offset that `write` gives for the joined blocks, which are never held together."""
+        filled = (block for block in blocks if len(block))
+        first = next(filled, np.empty((0, 0), np.float32))
+        offset, rows = self.write(key, first), len(first)
+        for block in filled:
+            self._check_finite(key, block)
+            self._stream.write(np.ascontiguousarray(block, "<f4").data)
+            rows += len(block)
+        if rows > len(first):
+            self._stream.seek(offset + len(BEFORE_ROWS))
+            self._stream.write(rows.to_bytes(4, "little"))
+            self._stream.seek(0, os.SEEK_END)
+        return offset
+
+    def _check_finite(self, key: str, values: Matrix) -> None:
+        if not np.isfinite(values).all():
+            raise InputError.at(self.path, None, f"'{key}' has values that are NaN or infinite")
 
 
 def write_scp(path: str | Path, entries: Mapping[str, tuple[str | Path, int]]) -> None:

@@ -38,8 +38,7 @@ def parse_table(path: str | Path, text: str) -> Table:
     """
     if "\0" in text:
         raise NotLabels.at(path, None, "this is not a text table; save it as CSV or tab-separated text")
-    top = text.split("\n", HEADER_SEARCH_LINES)[:HEADER_SEARCH_LINES]
-    header_line, delimiter, header = _find_header(top) or (0, _guess_delimiter(text), [])
+    header_line, delimiter, header = _find_header(text) or (0, _guess_delimiter(text), [])
     # Raven and Audacity write quotation marks as they were typed.
     typed = is_raven(header) if header else bool(re.match(r"\s*[\d.,]+\t[\d.,]+\t", text))
     lines, rows = [], []
@@ -110,34 +109,35 @@ def _split_typed(path: str | Path, text: str, delimiter: str, skip: int) -> list
     return rows
 
 
-def _find_header(top: Sequence[str]) -> Header | None:
+def possible_headers(text: str) -> Iterator[Header]:
+    """Each of the first lines, split at each delimiter."""
+    for line, top in enumerate(text.split("\n", HEADER_SEARCH_LINES)[:HEADER_SEARCH_LINES], 1):
+        for delimiter in DELIMITERS:
+            cells = next(csv.reader([top.strip(" ")[:100_000]], delimiter=delimiter, skipinitialspace=True))
+            yield Header(line, delimiter, [cell.strip() for cell in cells])
+
+
+def _find_header(text: str) -> Header | None:
     """The row above the data that names the most roles."""
     best, most, above = None, (0, False), dict[str, Header]()
-    for line, text in enumerate(top, 1):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([text.strip(" ")[:100_000]], delimiter=delimiter, skipinitialspace=True))
-            row = Header(line, delimiter, [cell.strip() for cell in cells])
-            roles = roles_from_header(row.cells)
-            if delimiter == " " and len(roles) < max(len(cells), 2):
-                continue  # the words of a title
-            filled = [cell for cell in row.cells if cell]
-            numbers = sum(map(is_number, filled[1:])) > 1 and roles.get("name") != 0
-            times = len(filled) > 1 and is_number(filled[0]) and is_number(filled[1])
-            audio = any(map(is_audio_name, filled))
-            if (numbers or times or audio) and len(filled) > 1:
-                if best and (most[1] or most[0] > 1):
-                    return best
-                last = above.get(delimiter)  # whatever its headings, a full row above file names is a header
-                return last if last and (audio or last == best) and len(last.cells) == len(cells) else None
-            if len(filled) > 1 and not filled[0].startswith("#"):
-                above[delimiter] = row
-            rank = len(roles), "name" in roles
-            if (
-                not audio
-                and (roles.keys() & {"name", "label", "sequence"} or is_timed(roles))
-                and rank > most
-            ):
-                best, most = row, rank
+    for row in possible_headers(text):
+        roles = roles_from_header(row.cells)
+        if row.delimiter == " " and len(roles) < max(len(row.cells), 2):
+            continue  # the words of a title
+        filled = [cell for cell in row.cells if cell]
+        numbers = sum(map(is_number, filled[1:])) > 1 and roles.get("name") != 0
+        times = len(filled) > 1 and is_number(filled[0]) and is_number(filled[1])
+        audio = any(map(is_audio_name, filled))
+        if (numbers or times or audio) and len(filled) > 1:
+            if best and (most[1] or most[0] > 1):
+                return best
+            last = above.get(row.delimiter)  # whatever its headings, a full row above file names is a header
+            return last if last and (audio or last == best) and len(last.cells) == len(row.cells) else None
+        if len(filled) > 1 and not filled[0].startswith("#"):
+            above[row.delimiter] = row
+        rank = len(roles), "name" in roles
+        if not audio and (roles.keys() & {"name", "label", "sequence"} or is_timed(roles)) and rank > most:
+            best, most = row, rank
     return best
 
 

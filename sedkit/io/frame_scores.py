@@ -1,6 +1,5 @@
 """A system's frame scores: a folder with a table for each clip, or the scores.scp that stage 4 writes."""
 
-import csv
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,10 +12,10 @@ from sedkit.core.errors import InputError, listed
 from sedkit.core.grid import FrameGrid
 from sedkit.io.archives import Archive
 from sedkit.io.clip_names import match_names
-from sedkit.io.delimited import DELIMITERS, HEADER_SEARCH_LINES, split_rows
+from sedkit.io.delimited import possible_headers, split_rows
 from sedkit.io.files import read_text
 from sedkit.io.kaldi_tables import missing_clips, unescaped
-from sedkit.io.table_columns import MISSING, is_number, roles_from_header
+from sedkit.io.table_columns import roles_from_header
 from sedkit.io.table_rows import Table, class_in, format_rows, guarded
 
 DURATIONS = "durations.tsv"  # stage 4 writes it beside scores.scp
@@ -103,23 +102,18 @@ def _read_folder(
 
 def _read_table(path: Path) -> Table:
     text = read_text(path)
-    for line, top in enumerate(text.split("\n", HEADER_SEARCH_LINES)[:HEADER_SEARCH_LINES], 1):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([top.strip(" ")[:100_000]], delimiter=delimiter, skipinitialspace=True))
-            header = [cell.strip() for cell in cells]
-            roles = {
-                role: at for role, at in roles_from_header(header).items() if role in ("onset", "offset")
-            }
-            if len(roles) < 2:
-                continue
-            table = Table(path, delimiter, header, line, roles, [], [])
-            for number, row in split_rows(path, text, delimiter, line):
-                if any(row[len(header) :]):
-                    raise InputError.at(path, number, f"{len(row)} cells, but the header has {len(header)}")
-                if any(row) and row != header and not row[0].startswith("#"):
-                    table.rows.append(row + [""] * (len(header) - len(row)))
-                    table.lines.append(number)
-            return table
+    for line, delimiter, header in possible_headers(text):
+        roles = {role: at for role, at in roles_from_header(header).items() if role in ("onset", "offset")}
+        if len(roles) < 2:
+            continue
+        table = Table(path, delimiter, header, line, roles, [], [])
+        for number, row in split_rows(path, text, delimiter, line):
+            if any(row[len(header) :]):
+                raise InputError.at(path, number, f"{len(row)} cells, but the header has {len(header)}")
+            if any(row) and row != header and not row[0].startswith("#"):
+                table.rows.append(row + [""] * (len(header) - len(row)))
+                table.lines.append(number)
+        return table
     raise InputError.at(path, 1, "a score table needs a header of onset, offset, and the classes")
 
 
@@ -127,24 +121,13 @@ def _class_columns(table: Table) -> dict[str, int]:
     columns: dict[str, int] = {}
     for column, heading in enumerate(table.header):
         is_class = heading and not heading.startswith("Unnamed: ") and column not in table.roles.values()
-        if (
-            is_class
-            and not _is_remark(table, column)
-            and columns.setdefault(class_in(heading), column) != column
-        ):
+        if not is_class or table.is_remark(column):
+            continue
+        if columns.setdefault(class_in(heading), column) != column:
             raise InputError.at(table.path, table.header_line, f"two columns are headed '{heading}'")
     if not columns:
         raise InputError.at(table.path, table.header_line, "the header names no classes")
     return columns
-
-
-def _is_remark(table: Table, column: int) -> bool:
-    """It holds words and no number. A column of NaN is a fault to report."""
-    if any(is_number(row[column]) for row in table.rows):
-        return False
-    return any(
-        row[column].lstrip("-").casefold() not in {*map(str.casefold, MISSING), "inf"} for row in table.rows
-    )
 
 
 def _edges(table: Table, onsets: NDArray[np.float64], offsets: NDArray[np.float64]) -> NDArray[np.float64]:

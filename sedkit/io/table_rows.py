@@ -55,6 +55,12 @@ class Table:
         """Those of the column's cells that are not empty."""
         return [row[column] for row in self.rows if row[column] not in MISSING]
 
+    def is_remark(self, column: int) -> bool:
+        """Among scores, a column of words and no number. One of NaN is a fault to report."""
+        cells = (row[column] for row in self.rows)
+        numeric = any(is_number(cell) or cell.lstrip("-").casefold() in ("nan", "inf") for cell in cells)
+        return not numeric and bool(self.cells(column))
+
     def error(self, row: int, cause: str) -> InputError:
         return InputError.at(self.path, self.lines[row], cause)
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sedkit.core.errors import InputError
 from sedkit.io.event_tables import confidences_in, events_in
-from sedkit.io.table_columns import MISSING, heading_key, is_number
+from sedkit.io.table_columns import heading_key, is_number
 from sedkit.io.table_kinds import class_columns, holds_words, kind_of
 from sedkit.io.table_labels import tags_by_row
 from sedkit.io.table_marks import holds_ticks
@@ -56,15 +56,8 @@ def score_classes(table: Table) -> list[str]:
 
 
 def _score_columns(table: Table) -> list[int]:
-    """A column of nothing but words is a remark, if others hold scores. One of NaN is a fault to report."""
-
-    def is_remark(column: int) -> bool:
-        cells = (row[column] for row in table.rows)
-        numeric = any(is_number(cell) or cell.lstrip("-").casefold() in ("nan", "inf") for cell in cells)
-        return not numeric and any(row[column] not in MISSING for row in table.rows)
-
     columns = class_columns(table)
-    return [column for column in columns if not is_remark(column)] or columns
+    return [column for column in columns if not table.is_remark(column)] or columns
 
 
 def tag_scores_in(table: Table, classes: Collection[str] = ()) -> TagScores:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,9 +27,9 @@ class Corpus:
     features: Path | None = None  # an scp of matrices by clip id, for `features.kind: external`
     files: Mapping[str, bytes] = field(default_factory=dict)  # more to write under data/, by path
 
-    def add_table(self, name: str, table: Path, audio: Path, classes: Collection[str] | None = None) -> None:
+    def add_table(self, name: str, table: Path, audio: Path) -> None:
         """A set from a label table and its audio's folder. Rows with no audio are reported as missing."""
-        self.sets[name], self.missing[name] = AudioFolder(audio).clips_of(table, classes)
+        self.sets[name], self.missing[name] = AudioFolder(audio).clips_of(table)
         if not self.sets[name]:
             raise InputError.at(audio, None, f"there is no audio here for any of the clips of {table}")
 
@@ -52,9 +52,9 @@ class AudioFolder:
         }
         self.names = ClipNames(self.ids)
 
-    def clips_of(self, table: Path, classes: Collection[str] | None = None) -> tuple[list[Clip], list[str]]:
+    def clips_of(self, table: Path) -> tuple[list[Clip], list[str]]:
         """The table's clips, and its names that have no audio."""
-        labels, claimed, missing = read_labels(table, classes), dict[str, str](), []
+        labels, claimed, missing = read_labels(table), dict[str, str](), []
         for name in labels:
             found = self.names.candidates(name)
             if not found:

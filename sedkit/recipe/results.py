@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from sedkit.io.files import read_text, write_text
-from sedkit.recipe.comparisons import Table, comparison_tables, plot_pseudo_labels
+from sedkit.recipe.comparisons import comparison_tables, plot_pseudo_labels
 from sedkit.recipe.publishing import MODEL
 from sedkit.recipe.stamps import Stamp, stamp_path
 from sedkit.recipe.steps import Run
-from sedkit.reports.boxes import boxed_table
+from sedkit.reports.boxes import Table, boxed_tables
 from sedkit.reports.comparison import with_interval
 from sedkit.scoring.bootstrap import LEVEL
 
@@ -67,22 +67,13 @@ def rows_of(experiment: Path, root: Path) -> Iterable[Row]:
 
 def tables_of(rows: Sequence[Row]) -> Iterable[Table]:
     """Every measure by system and set; for speech, also the systems' error rates side by side."""
-    header = [
-        "System",
-        "Labels",
-        "Minutes",
-        "Set",
-        "Clips",
-        *(m for m in MEASURES if any(m in row for row in rows)),
-    ]
-    yield (
-        "Scores in percent; F1 is macro unless said",
-        header,
-        [[row.get(key, "-") for key in header] for row in rows],
-    )
+    measured = [title for title in MEASURES if any(title in row for row in rows)]
+    header = ["System", "Labels", "Minutes", "Set", "Clips", *measured]
+    cells = [[row.get(key, "-") for key in header] for row in rows]
+    yield Table("Scores in percent; F1 is macro unless said", header, cells)
     if resampled := [row for row in rows if "Event F1 interval" in row]:
         keys = [f"{title} {part}" for title in WITH_INTERVALS for part in ("interval", "untimed")]
-        yield (
+        yield Table(
             f"With {LEVEL:.0%} intervals over clips; Untimed stretches each detection over its clip",
             ["System", "Set", *(name for title in WITH_INTERVALS for name in (title, "Untimed"))],
             [[row[key] for key in ("System", "Set", *keys)] for row in resampled],
@@ -92,16 +83,16 @@ def tables_of(rows: Sequence[Row]) -> Iterable[Table]:
         rates = {(row["System"], row["Set"]): row["Token error"] for row in spoken}
         systems = {row["System"]: row["Labels"] for row in spoken}
         cells = [[name, systems[name], *(rates.get((name, part), "-") for part in sets)] for name in systems]
-        yield "Token error rate in percent, by set", ["System", "Labels", *sets], cells
+        yield Table("Token error rate in percent, by set", ["System", "Labels", *sets], cells)
 
 
-def as_text(cell: str) -> str:
-    return re.sub(r"[\\|<*`\[]", r"\\\g<0>", cell)
+def as_text(cell: object) -> str:
+    return re.sub(r"[\\|<*`\[]", r"\\\g<0>", str(cell))
 
 
-def markdown(title: str, header: list[str], rows: list[list[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return f"## {title}\n\n" + "".join(f"| {' | '.join(map(as_text, line))} |\n" for line in lines)
+def markdown(table: Table) -> str:
+    lines = [table.header, ["---"] * len(table.header), *table.rows]
+    return f"## {table.title}\n\n" + "".join(f"| {' | '.join(map(as_text, line))} |\n" for line in lines)
 
 
 def show_results(run: Run) -> None:
@@ -109,14 +100,14 @@ def show_results(run: Run) -> None:
     stamps = [path for depth in ("*", "*/*") for path in root.glob(str(stamp_path(Path(depth), 5)))]
     everything = [row for path in sorted(stamps) for row in rows_of(path.parent, root)]
     compared = list(comparison_tables(run))
-    tables = [markdown(*table) for table in (*tables_of(everything), *compared)]
+    tables = [markdown(table) for table in (*tables_of(everything), *compared)]
     write_text(root / "RESULTS.md", "\n".join(["# Results\n", *tables]))
 
     name, settings = list(run.models.items())[-1]
     for last in settings.scored_sets[-1:]:
         print(read_text(run.experiment(name) / last / "score.txt"))
     if own := [row for model in run.models for row in rows_of(run.experiment(model), root)]:
-        print("\n\n".join(boxed_table(*table) for table in (*tables_of(own), *compared)), flush=True)
+        print(boxed_tables([*tables_of(own), *compared]), flush=True)
     plot_pseudo_labels(run)
     logger.info("\nAll systems: %s", root / "RESULTS.md")
     for last in settings.scored_sets[-1:]:
@@ -132,9 +123,5 @@ def detect_command(run: Run, model: str) -> list[str]:
     first = read_text(run.workdir / "data" / (settings.scored_sets or settings.data.train)[-1] / "wav.scp")
     audio = first.partition("\n")[0].partition(" ")[2]
     command = sys.argv[0] if os.environ.get("SEDKIT_OFF_PATH") else "sedkit"
-    return [
-        command,
-        "detect",
-        str(run.experiment(model) / MODEL),
-        "YOUR_AUDIO" if audio.endswith("|") else audio,
-    ]
+    example = "YOUR_AUDIO" if audio.endswith("|") else audio
+    return [command, "detect", str(run.experiment(model) / MODEL), example]

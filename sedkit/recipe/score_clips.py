@@ -116,10 +116,8 @@ class Figures:
 
     def sound(self, clip: Clip, start: float, end: float) -> Sound | None:
         """Scoring needs no audio, so a corpus that has gone costs only the spectrograms."""
-        zero, allowed = (
-            clip.segment.start if clip.segment else 0.0,
-            self.scored.plan.settings.data.allow_commands,
-        )
+        zero = clip.segment.start if clip.segment else 0.0
+        allowed = self.scored.plan.settings.data.allow_commands
         try:
             samples, rate = read_audio(clip.audio, zero + start, zero + end, allowed)
         except InputError as error:

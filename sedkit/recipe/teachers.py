@@ -1,10 +1,11 @@
 """Labels for a model's training clips from the models before it in the config."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import torch
 
+from sedkit.core.clips import Clip
 from sedkit.core.errors import InputError
 from sedkit.core.scores import Scores
 from sedkit.inference.model import Model, choose_device
@@ -29,15 +30,16 @@ def earlier_model(plan: Plan, name: str) -> Model:
     return Model.load(plan.target.with_name(name) / TRAINED, str(device_of(plan)))
 
 
+def dumped_scores(model: Model, dump: Dump, clips: Sequence[Clip]) -> Iterator[Scores]:
+    for clip, outputs in zip(clips, model.outputs(map(dump.channels, clips)), strict=True):
+        yield model.scores(outputs, clip.duration or 0.0)
+
+
 def training_scores(plan: Plan, model: Model) -> Iterator[Scores]:
     """Of every training clip, in order, from the model's own features."""
     for name in plan.settings.data.train:
-        clips, dump = (
-            read_data_dir(plan.data(name)).clips,
-            Dump(dump_folder(plan.workdir, model.description.features) / name),
-        )
-        for clip, outputs in zip(clips, model.outputs(map(dump.channels, clips)), strict=True):
-            yield model.scores(outputs, clip.duration or 0.0)
+        dump = Dump(dump_folder(plan.workdir, model.description.features) / name)
+        yield from dumped_scores(model, dump, read_data_dir(plan.data(name)).clips)
 
 
 def training_tokens(plan: Plan, name: str) -> Iterator[list[str]]:

@@ -65,10 +65,8 @@ class Stretch:
         edges, classes = self.scores.edge_times, self.vocabulary.classes
         first = min(int(np.searchsorted(edges, self.start, "right")) - 1, len(edges) - 2)
         last = max(int(np.searchsorted(edges[:-1], self.end)), first + 1)
-        values, centres = (
-            self.scores.values[first:last],
-            (edges[first:last] + edges[first + 1 : last + 1]) / 2,
-        )
+        values = self.scores.values[first:last]
+        centres = (edges[first:last] + edges[first + 1 : last + 1]) / 2
         has_blank = values.shape[1] != len(classes)
         times, pooled = _pooled(centres, values[:, has_blank:])
         curves = pooled.reshape(len(times), len(classes), -1)

@@ -41,7 +41,7 @@ def page(
         element("h1", shown(title)),
         element("p", "\n".join(shown(line, 400) for line in facts.splitlines()), class_="facts"),
         element("div", *cards, class_="cards"),
-        element("nav", *links[: len(links) if links[1:] else 0]),
+        element("nav", *(links if len(links) > 1 else ())),
         *(element("section", element("h2", name), *parts, id=key) for key, (name, parts) in filled.items()),
         element("script", script),
     )

@@ -45,10 +45,8 @@ def timelines(alignment: EventAlignment) -> Iterator[str]:
 def _steps(ref: Side, hyp: Side) -> Iterator[Step]:
     """By clip, then by onset."""
     lone = np.flatnonzero(hyp.partner < 0)
-    ref_rows, hyp_rows = (
-        np.append(np.arange(len(ref.kind)), np.full(len(lone), -1)),
-        np.append(ref.partner, lone),
-    )
+    ref_rows = np.append(np.arange(len(ref.kind)), np.full(len(lone), -1))
+    hyp_rows = np.append(ref.partner, lone)
     clip, kind = np.append(ref.events.clip, hyp.events.clip[lone]), np.append(ref.kind, hyp.kind[lone])
     order = np.lexsort((np.append(ref.events.onset, hyp.events.onset[lone]), clip))
     for at in range(0, len(order), BLOCK):

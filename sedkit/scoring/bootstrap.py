@@ -51,10 +51,8 @@ class Resampler:
         segments = segment_counts(ref, hyp, len(cells), self.segment, lengths)
         counts = [np.bincount(label, None, len(cells)) for label in (ref.label, hyp.label, ref.label[found])]
         counts += [segments.reference, segments.hypothesis, segments.correct]
-        rows, columns = (
-            np.tile(cells // classes, 6),
-            (np.arange(6)[:, None] * classes + cells % classes).ravel(),
-        )
+        rows = np.tile(cells // classes, 6)
+        columns = (np.arange(6)[:, None] * classes + cells % classes).ravel()
         return csr_array((np.concatenate(counts), (rows, columns)), (len(names), 6 * classes), float)
 
     def draws(self) -> Iterator[NDArray[np.int64]]:

@@ -27,10 +27,8 @@ def substituted_events(
     ref: EventTable, hyp: EventTable, matched: tuple[Indices, Indices], collar: float, offset_fraction: float
 ) -> tuple[Indices, Indices]:
     """The pairs, among the rows that are not `matched`, whose times agree but whose classes do not."""
-    ref_rows, hyp_rows = (
-        np.delete(np.arange(len(ref)), matched[0]),
-        np.delete(np.arange(len(hyp)), matched[1]),
-    )
+    ref_rows = np.delete(np.arange(len(ref)), matched[0])
+    hyp_rows = np.delete(np.arange(len(hyp)), matched[1])
     missed, wrong = ref[ref_rows], hyp[hyp_rows]
     pairs = _first_come(*_close_pairs(missed, wrong, missed.clip, wrong.clip, collar, offset_fraction))
     return ref_rows[list(pairs)], hyp_rows[list(pairs.values())]

@@ -120,9 +120,8 @@ def _search(reference: tuple[np.ndarray, ...], hypothesis: tuple[np.ndarray, ...
         for column in range(0 if row else 1, columns):
             left = column_before[column_offsets[column] : column_offsets[column + 1]]
             best, origin = cheapest(above, left)
-            if (
-                row_words[row] != column_words[column] or row_words[row] == row_words[0]
-            ):  # `@` pairs with nothing
+            is_no_word = row_words[row] == row_words[0]  # `@` pairs with nothing
+            if is_no_word or row_words[row] != column_words[column]:
                 best += np.float32(SUBSTITUTION_COST)
             cost, cell = cheapest(itself[row : row + 1], left)
             if cost + column_skips[column] < best:

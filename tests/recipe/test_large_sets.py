@@ -13,8 +13,8 @@ from sedkit.core.clips import Clip, Segment
 from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.features.frontend import Frontend
+from sedkit.io.archives import ArchiveWriter
 from sedkit.io.audio import AudioInfo
-from sedkit.io.block_writer import BlockWriter
 from sedkit.io.data_dir import DataDir, write_data_dir
 from sedkit.recipe.checking import leaks
 from sedkit.recipe.dumps import read_moments
@@ -43,7 +43,7 @@ def test_the_clips_that_leak_are_those_that_overlap_one_of_a_later_role(uses):
 def test_blocks_are_written_as_one_matrix(tmp_path_factory, lengths):
     ark = tmp_path_factory.mktemp("blocks") / "a.ark"
     blocks = [np.random.default_rng(rows).random((rows, 3), np.float32) for rows in [*lengths, 1]]
-    with BlockWriter(ark) as writer:
+    with ArchiveWriter(ark) as writer:
         writer.write_blocks("long", blocks)
         writer.write("next", blocks[-1])
     read = dict(kaldiio.load_ark(str(ark)))

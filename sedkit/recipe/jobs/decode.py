@@ -23,7 +23,7 @@ from sedkit.recipe.dumps import Dump
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.publishing import MODEL, TRAINED
 from sedkit.recipe.shards import merged_scp, own_shards, shards, write_final_scp
-from sedkit.recipe.teachers import device_of
+from sedkit.recipe.teachers import device_of, dumped_scores
 
 logger = logging.getLogger(__name__)
 SAMPLE_SECONDS = 3600
@@ -37,8 +37,7 @@ def infer(plan: Plan, job: int) -> None:
         for number, clips in own_shards(read_data_dir(plan.data(name)).clips, job + turn, plan.nj):
             ark, entries, tags = plan.out / name / f"scores.{number}.ark", {}, []
             with ArchiveWriter(ark) as writer:
-                for clip, outputs in zip(clips, model.outputs(map(dump.channels, clips)), strict=True):
-                    scores = model.scores(outputs, clip.duration or 0.0)
+                for clip, scores in zip(clips, dumped_scores(model, dump, clips), strict=True):
                     entries[clip.id] = ark, writer.write(clip.id, scores.values)
                     tags.append(scores.tags)
             np.save(plan.work / f"tags.{name}.{number}.npy", np.array(tags))
@@ -84,20 +83,19 @@ def fitted_decoder(plan: Plan, model: Model, sets: dict[str, DataDir]) -> tuple[
         labels = [clip.labels for clip in sets[dev].clips]
     aim = scoring.collar, decoding.tune_for, scoring.segment
     tuned = untuned.tuned(scores, labels, vocabulary, output, *aim) if decoding.tune else None
-    decoder = tuned or untuned.adapted(scores or training_scores(plan, model), decoding.tune_for)
+    decoder = tuned or untuned.adapted(scores or sampled_scores(plan, model), decoding.tune_for)
     if decoding.false_alarms_per_hour is not None:
         decoder = decoder.limited(scores, labels, vocabulary, decoding.false_alarms_per_hour, scoring.collar)
     return decoder, tuned is not None
 
 
-def training_scores(plan: Plan, model: Model) -> Iterator[Scores]:
+def sampled_scores(plan: Plan, model: Model) -> Iterator[Scores]:
     """Of about SAMPLE_SECONDS of clips, spread over the first training set. Computed only if read."""
     torch.set_num_threads(1)
     name = plan.settings.data.train[0]
     clips, dump = read_data_dir(plan.data(name)).clips, Dump(plan.dump(name))
     clips = clips[:: max(round(sum(clip.duration or 0 for clip in clips) / SAMPLE_SECONDS), 1)]
-    for clip, outputs in zip(clips, model.outputs(map(dump.channels, clips)), strict=True):
-        yield model.scores(outputs, clip.duration or 0.0)
+    yield from dumped_scores(model, dump, clips)
 
 
 def write_outputs(folder: Path, data: DataDir, model: Model, scores: Iterable[list[Scores]]) -> None:

@@ -10,13 +10,14 @@ import numpy as np
 from sedkit.core.clips import Clip
 from sedkit.core.errors import InputError
 from sedkit.core.grid import FrameGrid
+from sedkit.core.settings.features import FeatureSettings
 from sedkit.features.blur import blur_frames
 from sedkit.features.deltas import add_deltas
+from sedkit.features.framing import Framing
 from sedkit.features.frontend import Frontend
 from sedkit.features.normalisation import Moments
-from sedkit.io.archives import Archive, write_scp
+from sedkit.io.archives import Archive, ArchiveWriter, write_scp
 from sedkit.io.audio import is_command, open_audio, read_audio
-from sedkit.io.block_writer import BlockWriter
 from sedkit.io.data_dir import read_data_dir
 from sedkit.io.files import write_json
 from sedkit.io.kaldi_tables import write_table
@@ -37,7 +38,7 @@ def features(plan: Plan, job: int) -> None:
     compute = external_features(plan) if plan.settings.features.kind == "external" else audio_features(plan)
     for number, clips in own:
         ark, entries, moments = plan.out / f"feats.{number}.ark", {}, Moments()
-        with BlockWriter(ark) as writer:
+        with ArchiveWriter(ark) as writer:
             for clip in clips:
                 for channel, blocks in enumerate(compute(clip)):
                     key = channel_key(clip.id, channel)
@@ -91,10 +92,8 @@ def external_features(plan: Plan) -> Callable[[Clip], Channels]:
             raise InputError.at(
                 scp, None, f"'{clip.id}' has {matrix.shape[1]} columns, and others have {columns}"
             )
-        if (
-            abs(len(matrix) * seconds - duration)
-            > settings.window / settings.sample_rate + 0.05 * duration + seconds
-        ):
+        slack = settings.window / settings.sample_rate + 0.05 * duration + seconds
+        if abs(len(matrix) * seconds - duration) > slack:
             cause = f"{len(matrix)} frames of {seconds:g} s do not fill the {duration:g} s of '{clip.id}'"
             raise InputError.at(scp, None, f"{cause}; set features.hop, window and sample_rate")
         return [[add_deltas(matrix, settings.deltas)]]
@@ -117,7 +116,11 @@ def merge_features(plan: Plan) -> None:
     write_final_scp(plan.out / "feats.scp", entries, plan.target)
     parts = (read_moments(plan.work / f"moments.{number}.json") for number in shards(clips))
     write_moments(plan.out / "moments.json", reduce(Moments.merge, parts))
-    external = settings.kind in ("external", "transfer")
-    origin = 0 if settings.centred or settings.sources else (settings.window - settings.hop) // 2
-    grid = FrameGrid(settings.sample_rate, settings.hop, origin) if external else Frontend(settings).grid
-    write_json(plan.out / "grid.json", asdict(grid))
+    write_json(plan.out / "grid.json", asdict(grid_of(settings)))
+
+
+def grid_of(settings: FeatureSettings) -> FrameGrid:
+    if settings.kind not in ("external", "transfer"):
+        return Frontend(settings).grid
+    framing = Framing(settings.window, settings.hop, settings.centred or settings.kind == "transfer")
+    return FrameGrid(settings.sample_rate, settings.hop, framing.origin)

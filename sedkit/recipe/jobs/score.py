@@ -52,10 +52,16 @@ def text_reports(scored: ScoredSet) -> Iterator[tuple[str, Iterable[str]]]:
         yield "tokens.txt", [TOO_LONG]
     if scored.alignment:
         yield "errors.txt", chain([boxed_tables(error_tables(scored.alignment))], timelines(scored.alignment))
-        job = scored.reference, scored.hypothesis, None, scored.scoring.collar, scored.scoring.segment
-        yield "sed_eval.txt", [official_report(*job) if is_quick(*job[:2], job[4]) else TOO_SLOW]
+        yield "sed_eval.txt", [sed_eval_report(scored)]
     if scored.structures:
         yield "structure.txt", [structure_report(own, source) for source, own in scored.structures.items()]
+
+
+def sed_eval_report(scored: ScoredSet) -> str:
+    events, scoring = (scored.reference, scored.hypothesis), scored.scoring
+    if not is_quick(*events, scoring.segment):
+        return TOO_SLOW
+    return official_report(*events, collar=scoring.collar, segment=scoring.segment)
 
 
 def headline_tables(scored: ScoredSet) -> Iterator[str]:
