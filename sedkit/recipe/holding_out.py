@@ -71,6 +71,11 @@ def place_of(clip: Clip, split: Split) -> str:
     return next((split[unit] for unit in units if unit in split), "train")
 
 
+def unknown_units(clips: Iterable[Clip], split: Split) -> list[str]:
+    present = {(kind, unit(clip)) for clip in clips for kind, unit in UNITS.items()}
+    return [f"{kind} {name}" for kind, name in split if (kind, name) not in present]
+
+
 def write_split(path: Path, split: Split) -> None:
     rows = sorted(f"{place} {kind} {name}\n" for (kind, name), place in split.items())
     write_text(path, "".join(rows))
@@ -80,12 +85,13 @@ def read_split(path: Path) -> Split:
     split: Split = {}
     problems: list[InputError] = []
     for line in read_lines(path, problems, unique=False):
-        kind, _, name = line.rest.partition(" ")
+        kind, *words = line.rest.split() or [""]
+        name = escaped(" ").join(words)
         if line.key not in ("dev", "eval") or kind not in UNITS or not name:
             problems.append(
                 line.error(f"expected dev or eval, then one of {', '.join(UNITS)}, then its name")
             )
-        elif split.setdefault((kind, name.strip()), line.key) != line.key:
+        elif split.setdefault((kind, name), line.key) != line.key:
             problems.append(line.error(f"the {kind} '{name}' is in both dev and eval"))
     raise_all(problems)
     return split

@@ -21,7 +21,7 @@ from sedkit.io.label_files import read_file
 from sedkit.io.label_folders import label_files, name_within
 from sedkit.io.table_columns import MISSING, heading_key
 from sedkit.recipe.corpus import AudioFolder, Corpus
-from sedkit.recipe.holding_out import Split, place_of, read_split
+from sedkit.recipe.holding_out import Split, place_of, read_split, unknown_units
 from sedkit.recipe.listening import segment_of
 
 logger = logging.getLogger(__name__)
@@ -86,7 +86,10 @@ class OwnLabels:
 
     def corpus(self, split: Split, unlabelled: bool) -> Corpus:
         sets = {name: list(self.sets[name]) if name != "train" else [] for name in SETS}
-        for clip in [*self.sets["train"], *self.unlisted()]:
+        clips = [*self.sets["train"], *self.unlisted()]
+        if unknown := unknown_units(clips, split):  # what was meant would be trained on
+            logger.warning("corpus/%s names what the training data lacks: %s", SPLIT, listed(unknown))
+        for clip in clips:
             place = place_of(clip, split)
             if clip.labels.level or (unlabelled and place == "train"):
                 sets[place].append(clip)
@@ -97,7 +100,7 @@ class OwnLabels:
                 "no training clip has these classes, so they will not be found: %s", listed(unseen)
             )
         return Corpus(
-            {name: all_or_no_segments(clips) for name, clips in sets.items() if clips},
+            {name: all_or_no_segments(own) for name, own in sets.items() if own},
             missing={name: sorted(set(names)) for name, names in self.missing.items()},
         )
 

@@ -104,10 +104,8 @@ class Run:
                 inputs = self.of_data("audio", [target.name]) | {LOCATION: str(target)}
                 if settings.features.kind == "external":
                     inputs |= self.of_data("features", [target.name])
-                for file in filter(
-                    None, (source.model or source.soundnet for source in settings.features.sources)
-                ):
-                    inputs[file] = file_digest(self.workdir / file)
+                files = (source.model or source.soundnet for source in settings.features.sources)
+                inputs |= {file: file_digest(self.workdir / file) for file in files if file}
                 yield Step(2, target, settings, section(settings, "features"), inputs)
         else:
             build = {3: self.training_step, 4: self.decoding_step, 5: self.scoring_step}[stage]
@@ -135,30 +133,10 @@ class Run:
         return Step(1, self.workdir / "data", self.shared, reads, inputs)
 
     def training_step(self, target: Path, settings: Settings) -> Step:
-        data = (
-            "data.train",
-            "data.dev",
-            "data.labels",
-            "data.held_out",
-            "data.fold",
-            "data.folds",
-            "scoring.collar",
-        )
-        reads = section(
-            settings,
-            *data,
-            "features",
-            "network",
-            "loss",
-            "augmentation",
-            "self_training",
-            "mean_teacher",
-            "pseudo_labels",
-            "agreement",
-            "distillation",
-            "fusion",
-            "training",
-        )
+        data = "data.train", "data.dev", "data.labels", "data.held_out", "data.fold", "data.folds"
+        model = "features", "network", "loss", "augmentation", "training", "scoring.collar"
+        teaching = "self_training", "mean_teacher", "pseudo_labels", "agreement", "distillation", "fusion"
+        reads = section(settings, *data, *model, *teaching)
         inputs = self.of_sets(settings, settings.data.learned_from)
         for _, source in settings.sources:
             inputs[f"the model {source}"] = provided(self.experiment(source), 3)
@@ -212,7 +190,7 @@ def listing_digest(corpus: Path, workdir: Path) -> str:
     digests = []
     for folder, folders, files in os.walk(corpus, followlinks=True):
         real, place = os.path.realpath(folder), Path(folder)
-        ours = place.parent == workdir and place.name.startswith("data.")
+        ours = Path(real).parent == workdir and place.name.startswith("data.")
         folders[:] = [] if real in seen or ours else sorted(name for name in folders if name[0] != ".")
         if real not in seen and not ours:
             paths = [place / name for name in sorted(files) if name[0] != "."]

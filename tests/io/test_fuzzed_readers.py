@@ -17,49 +17,11 @@ from sedkit.io.data_dir import read_data_dir
 from sedkit.io.files import value_digest
 
 CASES = int(os.environ.get("FUZZ_CASES", 250))
-ODD = [
-    b"\0",
-    b"\xff",
-    b"\xff\xff\xff\x7f",
-    b"\0\0\0\0",
-    b"\n",
-    b" ",
-    b"\r",
-    b"\t",
-    b"-1",
-    b"nan",
-    b"1e999",
-    b"%",
-]
-ODD += [b"9" * 5000, b"x" * 300, b"|", b":", b"..", b"/", b",", b"%ff", b"%00", "²٣\u2028".encode(), b""]
-YAML = [
-    b"[",
-    b"]",
-    b"{",
-    b"}",
-    b"? ",
-    b"- ",
-    b"&a ",
-    b"*a",
-    b"<<: ",
-    b'"',
-    b"'",
-    b"null",
-    b".",
-    b"---\n",
-    b"#",
-]
+ODD = [b"\0", b"\xff", b"\xff\xff\xff\x7f", b"\0\0\0\0", b"\n", b" ", b"\r", b"\t", b"-1", b"nan", b"1e999"]
+ODD += [b"%", b"9" * 5000, b"x" * 300, *b"| : .. / , %ff %00".split(), "²٣\u2028".encode(), b""]
+YAML = [*b"[ ] { }".split(), b"? ", b"- ", b"&a ", b"*a", b"<<: ", b'"', b"'", b"null", b".", b"---\n", b"#"]
 YAML += [b"!!%s " % tag for tag in b"int float bool binary set timestamp omap pairs str map seq null".split()]
-YAML += [
-    b"2020-13-45",
-    b"2020-01-01",
-    b"0x_",
-    b"1:2",
-    b'"\\U99999999"',
-    b'"\\0"',
-    b'"\\ud800"',
-    b"[{1: 2, a: 3}]",
-]
+YAML += [*rb'2020-13-45 2020-01-01 0x_ 1:2 "\U99999999" "\0" "\ud800"'.split(), b"[{1: 2, a: 3}]"]
 
 CONFIG = b"""base: base.yaml
 prepare: {lists: &a [x, {y: 1}], other: *a}

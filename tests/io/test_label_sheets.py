@@ -2,7 +2,6 @@
 
 import json
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ import soundfile
 from sedkit.core.errors import InputError
 from sedkit.core.events import Event
 from sedkit.core.labels import Labels
+from sedkit.io.files import shipped_folder
 from sedkit.io.label_tables import labels_digest, read_labels
 from sedkit.recipe.corpus import AudioFolder
 
@@ -269,8 +269,8 @@ def test_any_labels_are_scored_as_tags(score, files, file, precision):
     assert score("tags", files, file)["map"] == pytest.approx(precision)
 
 
-def test_the_noiseme_recipe_takes_a_track_for_each_recording(folder, sedkit):
-    recipe = Path(sedkit("path", "egs")[1].strip()) / "noiseme"
+def test_the_noiseme_recipe_takes_a_track_for_each_recording(folder):
+    recipe = shipped_folder("egs") / "noiseme"
     files = {f"{n}.txt": "0.5\t2\tdog\n" for n in range(5)} | {
         "merge.txt": "animal: dog\n",
         "todo.txt": "more",

@@ -285,3 +285,14 @@ def test_damaged_and_oddly_named_files_do_not_stop_a_corpus_of_segments(new, tmp
     assert clips.keys() - {"odd"} == {"a1", "b1", "c1", "empty"}
     faults = check_sets({"train": DataDir(list(clips.values()), ["owl"])}, False, 1).faults
     assert [fault.clip for fault in faults] == ["empty"]
+
+
+def test_a_split_as_people_edit_it_holds_its_sites_out_or_says_so(new, tmp_path, caplog):
+    sites = ["North Marsh", "Old wood", "Hill"]
+    for n in range(3):
+        write_calls(tmp_path / f"wavs/{n}.wav")
+    table = write_rows(tmp_path / "tags.csv", "file,site,tags", [f"{n}.wav,{sites[n]},owl" for n in range(3)])
+    folder = new("--train", table) / "corpus"
+    (folder / "split").write_text("dev site North Marsh\r\neval\tsite\tOld%20wood\neval site Hil\n")
+    assert ids(linked_corpus(folder)) == {"train": ["2"], "dev": ["0"], "eval": ["1"]}
+    assert caplog.messages[-1].endswith("lacks: site Hil")

@@ -7,6 +7,7 @@ import soundfile
 
 from sedkit.io.archives import ArchiveWriter, write_scp
 from sedkit.io.data_dir import read_data_dir
+from sedkit.io.files import shipped_folder
 
 QUICK = "--set", "training.steps=4", "--set", "training.validations=1", "--nj", 1
 
@@ -97,9 +98,7 @@ augmentation: {warp: 0, filter_db: 0, gain_db: 0, addition: 0}
 
 def test_a_users_own_recipe_over_a_kaldi_directory_with_pipes_and_outside_features(shell, tmp_path, sedkit):
     recipe, corpus = tmp_path / "mine", tmp_path / "kaldi"
-    shutil.copytree(
-        f"{sedkit('path', 'egs')[1].strip()}/an4", recipe, ignore=shutil.ignore_patterns("[de][aoux]*")
-    )
+    shutil.copytree(shipped_folder("egs") / "an4", recipe, ignore=shutil.ignore_patterns("[de][aoux]*"))
     (recipe / "local/prepare.py").write_text(OWN_PREPARE)
     (recipe / "conf/default.yaml").write_text(OWN_CONFIG)
     with ArchiveWriter(ark := tmp_path / "outside.ark") as writer:

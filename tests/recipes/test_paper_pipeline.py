@@ -6,6 +6,7 @@ import pytest
 
 import sedkit as package
 from sedkit.io.archives import Archive
+from sedkit.io.files import shipped_folder
 
 pytest.importorskip("timm")
 
@@ -44,8 +45,8 @@ def corpus(shell, tmp_path):
     return folder
 
 
-def test_tagger_pseudo_labels_crnns_and_fusion(shell, sedkit, corpus, tmp_path):
-    base = f"{sedkit('path', 'egs')[1].strip()}/dcase2018/conf/paper_crnn.yaml"
+def test_tagger_pseudo_labels_crnns_and_fusion(shell, corpus, tmp_path):
+    base = str(shipped_folder("egs") / "dcase2018/conf/paper_crnn.yaml")
     (tmp_path / "small.yaml").write_text(CONFIG.format(base=json.dumps(base)))
     words = "--corpus", corpus, "--workdir", tmp_path, "--config", tmp_path / "small.yaml", "--nj", 1
 
@@ -75,6 +76,7 @@ models:
     augmentation: {shift: false, stretch: 0, warp: 0, filter_db: 0, gain_db: 0, addition: 0}
     distillation: {teacher: teacher}
     data: {labels: tags}
+  - {name: agreed, agreement: {models: [teacher, student], most_error: 1000}}
 """
 TRANSFER = """
 data: {train: [train_weak], test: []}
@@ -94,6 +96,7 @@ def test_a_distilled_layer_feeds_a_model_that_runs_on_audio(shell, corpus, tmp_p
         words = "--corpus", corpus, "--workdir", tmp_path, "--config", tmp_path / f"{name}.yaml"
         said += shell("egs/dcase2018/run.sh", *words, "--stop-stage", 3 if name == "distil" else 4).stderr
     assert "12 clips" in said and "lose half their correlation" in said
+    assert json.loads((tmp_path / "exp/distil/agreed/training.json").read_text())["pseudo_labelled"] == 2
     shutil.rmtree(tmp_path / "exp/distil")
     scores = package.load(tmp_path / "exp/transfer/model.safetensors", "cpu").scores(
         corpus / "audio/test/dev_0000.wav"

@@ -12,7 +12,7 @@ from sedkit.recipe import stamps
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.publishing import MODEL, TRAINED, publish
 from sedkit.recipe.resuming import mark_finished, resume
-from sedkit.recipe.steps import Run, Step, section
+from sedkit.recipe.steps import Run, Step, listing_digest, section
 
 
 def planned(folder, nj=2):
@@ -119,3 +119,14 @@ def test_a_finished_job_counts_only_while_its_plan_and_files_are_the_same(tmp_pa
     assert (
         after(lambda _: None, nj=3) == after(os.unlink) == after(lambda ark: os.truncate(ark, 2)) == ([], [])
     )
+
+
+def test_a_recipe_inside_its_own_audio_folder_does_not_take_its_leftovers_for_the_corpus(tmp_path):
+    recipe = tmp_path / "wavs/birds"
+    (recipe / "corpus").mkdir(parents=True)
+    (recipe / "corpus/audio").symlink_to(tmp_path / "wavs")
+    before = listing_digest(recipe / "corpus", recipe)
+    (recipe / "data.unfinished.1-0").mkdir()
+    assert listing_digest(recipe / "corpus", recipe) == before
+    (tmp_path / "wavs/more.wav").touch()
+    assert listing_digest(recipe / "corpus", recipe) != before
