@@ -5,6 +5,8 @@ Each command is a module, imported only when called, with `add_arguments(parser)
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -61,6 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else list(argv)
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    spare_the_collector()
     args = build_parser(words).parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 files, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -74,6 +77,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return report(error)
     except KeyboardInterrupt:
         return 130
+
+
+def spare_the_collector() -> None:
+    """Imports and tables make up to millions of objects that all stay, and each full collection goes
+    through them. Collections of young objects, which find nearly all the garbage, go on as usual."""
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)  # Python collects several times as it ends
 
 
 def log_to_stderr() -> None:

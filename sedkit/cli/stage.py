@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sedkit.core.errors import InputError
 from sedkit.io.config import load_config
-from sedkit.recipe.results import show_results
 from sedkit.recipe.stages import Options, run_stage
 from sedkit.recipe.steps import STAGES, Run
 
@@ -50,5 +49,7 @@ def run(args: argparse.Namespace) -> int:
         run, args.stage, args.script, Options(nj, args.ngpu, args.force == "true", args.first == args.stage)
     )
     if args.stage == len(STAGES) - 1 and not status:
+        from sedkit.recipe.results import show_results  # slow to import, and only this stage needs it
+
         show_results(run)
     return status
