@@ -13,25 +13,23 @@ from typing import Any, get_args
 
 import numpy as np
 import torch
+from audio import RATE, noise
+from models import new_trainer
+from peers import Peer
 from pydantic import TypeAdapter
-from timing import best_seconds, print_row
+from table import HEADER, versus
+from timing import best_seconds
 
-from sedkit import Event, InputError
-from sedkit.core.labels import LEVELS, Labels
+from sedkit import InputError
 from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.network import PoolingKind
-from sedkit.features.frontend import Frontend
-from sedkit.features.normalisation import Moments
 from sedkit.inference.detector import Detector
 from sedkit.inference.model import Model, choose_device
-from sedkit.io.archives import Archive, ArchiveWriter, write_scp
 from sedkit.losses.objective import total_loss
 from sedkit.training.batches import Batch, moved
-from sedkit.training.examples import Example, Keyframes
 from sedkit.training.loop import Trainer
-from sedkit.training.preparation import prepare
 
-RATE, CLASSES = 16000, list("abcdefghij")
+SETTINGS = TypeAdapter(Settings)
 # Of the loss, the gradient and the scores, each as a share of its size.
 TOLERANCES = {"single": 2e-3, "mixed": 0.1}
 PLAIN = {"shift": False, "stretch": 0, "warp": 0, "filter_db": 0, "gain_db": 0, "addition": 0}
@@ -63,34 +61,6 @@ def cases() -> Iterator[tuple[str, Sections]]:
         print("image: not checked, as timm is not installed")
 
 
-def noise(seconds: float, rng: np.random.Generator) -> np.ndarray:
-    """Its level changes ten times a second."""
-    levels = np.repeat(rng.uniform(0.01, 0.2, round(10 * seconds)).astype(np.float32), RATE // 10)
-    return levels * rng.standard_normal(len(levels), np.float32)
-
-
-def new_trainer(sections: Sections, lengths: list[float], folder: Path) -> Trainer:
-    """On the CPU, with clips of these lengths that have each level of labels in turn."""
-    settings, rng = TypeAdapter(Settings).validate_python(sections), np.random.default_rng(0)
-    frontend, moments, entries = Frontend(settings.features), Moments(), {}
-    with ArchiveWriter(folder / "feats.ark") as writer:
-        for number, seconds in enumerate(lengths):
-            moments.accumulate(matrix := frontend(noise(seconds, rng), RATE))
-            entries[f"{number:04}"] = folder / "feats.ark", writer.write(f"{number:04}", matrix)
-    write_scp(folder / "feats.scp", entries)
-    archive, examples = Archive(folder / "feats.scp"), []
-    for number, (key, seconds) in enumerate(zip(archive, lengths, strict=True)):
-        events = [Event(0.2, 1.2, CLASSES[number % 10]), Event(0.7, 1.7, CLASSES[(number + 3) % 10])]
-        labels = Labels.from_events(events).at_most(LEVELS[number % 4])
-        taught = Keyframes(np.ones(1), rng.dirichlet(np.ones(len(CLASSES) + 1), 1).astype(np.float32))
-        own = taught if settings.network.output == "monophonic" else None
-        examples.append(
-            Example(key, archive, (key,), archive.shape(key)[0], seconds, labels, key, keyframes=own)
-        )
-    model, train, dev = prepare(settings, CLASSES, frontend.grid, moments, examples, examples[:1])
-    return Trainer(model, settings, train, dev)
-
-
 def copy_on(trainer: Trainer, device: torch.device) -> Trainer:
     model = Model(trainer.model.description, copy.deepcopy(trainer.model.network).to(device))
     return Trainer(model, trainer.settings, trainer.train, trainer.dev)
@@ -114,7 +84,7 @@ def results(trainer: Trainer, batch: Batch, device: torch.device, mixed: bool) -
 
 
 def agrees(name: str, sections: Sections, device: torch.device, folder: Path) -> bool:
-    trainer = new_trainer(sections, [2.0, 2.3, 2.0, 2.6, 3.0], folder)
+    trainer = new_trainer(SETTINGS.validate_python(sections), [2.0, 2.3, 2.0, 2.6, 3.0], folder)
     batch, row, good = next(trainer.batches()), f"{name:<28}", True
     expected = results(trainer, batch, torch.device("cpu"), mixed=False)
     for precision, tolerance in TOLERANCES.items():
@@ -130,10 +100,10 @@ def seconds_on(trainer: Trainer, device: torch.device, steps: int, samples: np.n
     """Of training, with reading and augmentation, and of detection. Both end by copying to the CPU."""
     trainer = copy_on(trainer, device)
     batches = trainer.batches()
-    training = best_seconds(lambda: [trainer.step(batch) for batch in islice(batches, steps)])
+    training = best_seconds(lambda: [trainer.step(batch) for batch in islice(batches, steps)], seconds=10)
     trainer.model.network.eval()
     detector = Detector(trainer.model)
-    return [training, best_seconds(lambda: detector.detect((samples, RATE)))]
+    return training + best_seconds(lambda: detector.detect((samples, RATE)), seconds=10)
 
 
 def main() -> int:
@@ -151,12 +121,15 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # TF32 is not single precision
             verdicts = [agrees(name, sections, device, Path(folder)) for name, sections in cases()]
-        trainer = new_trainer({"data": {"labels": "tags"}}, [10.0] * 64, Path(folder))
+        trainer = new_trainer(
+            SETTINGS.validate_python({"data": {"labels": "tags"}}), [10.0] * 64, Path(folder)
+        )
         samples = noise(60 * args.minutes, np.random.default_rng(0))
         times = [seconds_on(trainer, it, args.steps, samples) for it in (torch.device("cpu"), device)]
     works = [f"Training, {args.steps} steps, on {device}", f"Detection, {args.minutes} min, on {device}"]
+    print(HEADER)
     for work, on_cpu, on_device in zip(works, *times, strict=True):
-        print_row(work, "CPU", on_cpu, on_device, None)
+        print(versus(work, "Python", Peer("CPU"), on_cpu, on_device, None))
     return 0 if all(verdicts) else 1
 
 

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from stage_costs import EGS, Cost, cost_of, print_costs, stage_costs
+from stage_costs import EGS, Cost, cost_of, print_costs, setting, stage_costs
 
 TABLES = {
     "train/weak.csv": "train/weak",
@@ -35,8 +35,8 @@ def enlarge(corpus: Path, copy: Path, times: int) -> None:
 
 def soundscapes_costs(corpus: Path, times: int, folder: Path) -> Iterator[tuple[str, Cost]]:
     enlarge(corpus, folder / "corpus", times)
-    settings = [word for setting in SHORT_TRAINING for word in ("--set", setting)]
-    return stage_costs("dcase2018", ["--corpus", folder / "corpus", "--workdir", folder / "work", *settings])
+    options = ["--corpus", folder / "corpus", "--workdir", folder / "work", *setting(*SHORT_TRAINING)]
+    return stage_costs("dcase2018", options)
 
 
 def many_clips_costs(clips: int, folder: Path) -> Iterator[tuple[str, Cost]]:

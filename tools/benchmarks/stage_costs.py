@@ -1,15 +1,15 @@
 """The CPU time and peak memory of a command, and of each stage of a recipe."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sedkit.cli import ENVIRONMENT
+from timing import run
 
 EGS = Path(__file__).resolve().parents[2] / "egs"
+CONFIGS = EGS / "dcase2018/conf"  # the default system and CDur
 # Asked through a small process, because a child starts with its parent's peak.
 ASK = """import resource, subprocess, sys, time
 start = time.time()
@@ -27,17 +27,24 @@ class Cost(NamedTuple):
 
 
 def cost_of(*words: object) -> Cost:
-    usual = {name: value for name, value in os.environ.items() if name not in ENVIRONMENT}
-    asked = subprocess.run([sys.executable, "-c", ASK, *map(str, words)], stdout=subprocess.PIPE, env=usual)
-    if asked.returncode:  # the command has said why
-        sys.exit(asked.returncode)
-    return Cost(*map(float, asked.stdout.split()))
+    try:
+        return Cost(*map(float, run(sys.executable, "-c", ASK, *words).split()))
+    except subprocess.CalledProcessError as failure:  # the command has said why
+        sys.exit(failure.returncode)
+
+
+def setting(*overrides: str) -> list[str]:
+    """As options of run.sh."""
+    return [word for override in overrides for word in ("--set", override)]
+
+
+def stage_cost(recipe: str, stage: int, options: Sequence[object]) -> Cost:
+    return cost_of(EGS / recipe / "run.sh", "--stage", stage, "--stop-stage", stage, *options)
 
 
 def stage_costs(recipe: str, options: Sequence[object]) -> Iterator[tuple[str, Cost]]:
     for stage in range(1, 6):
-        words = ["--stage", stage, "--stop-stage", stage, "--nj", 1, *options]
-        yield f"stage {stage}", cost_of(EGS / recipe / "run.sh", *words)
+        yield f"stage {stage}", stage_cost(recipe, stage, ["--nj", 1, *options])
 
 
 def print_costs(size: str, costs: Iterable[tuple[str, Cost]]) -> None:
