@@ -22,7 +22,6 @@ class Filterbank:
     def __init__(self, settings: FeatureSettings) -> None:
         self.dim = settings.bands
         self.framing = Framing(settings.window, settings.hop, settings.centred)
-        self.origin = self.framing.origin
         self.kaldi = settings.kind == "fbank"
         if self.kaldi:
             taper = KALDI_SCALE * np.hanning(settings.window) ** 0.85  # Povey's window

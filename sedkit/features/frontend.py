@@ -13,7 +13,7 @@ from sedkit.core.errors import InputError
 from sedkit.core.grid import FrameGrid
 from sedkit.core.settings.features import FeatureSettings
 from sedkit.features.deltas import stream_deltas
-from sedkit.features.framing import Floats
+from sedkit.features.framing import Floats, Framing
 from sedkit.features.waveform import Waveform
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Frontend:
     def __init__(self, settings: FeatureSettings) -> None:
         self.settings = settings
         self._static = _extractor(settings)
-        self.grid = FrameGrid(settings.sample_rate, settings.hop, self._static.origin)
+        self.grid = grid_of(settings)
         self.dim = self._static.dim * (settings.deltas + 1)
 
     def __call__(self, samples: ArrayLike, rate: int) -> Floats:
@@ -56,6 +56,14 @@ class Frontend:
             if not np.isfinite(block).all():
                 raise InputError("the audio has samples that are NaN, infinite or far beyond full scale")
             yield block
+
+
+def grid_of(settings: FeatureSettings) -> FrameGrid:
+    """Of any kind of features, without loading what computes them."""
+    step = settings.short_hop if settings.kind == "statistics" else 1
+    centred = settings.centred or settings.kind in ("waveform", "transfer")
+    framing = Framing(settings.window // step, settings.hop // step, centred)
+    return FrameGrid(settings.sample_rate, settings.hop, framing.origin * step)
 
 
 def _extractor(settings: FeatureSettings) -> Filterbank | WindowStatistics | Waveform:

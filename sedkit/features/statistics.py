@@ -31,7 +31,6 @@ class WindowStatistics:
         step = settings.short_hop
         self.descriptors = Descriptors(settings)
         self.framing = Framing(settings.window // step, settings.hop // step, settings.centred)
-        self.origin = self.framing.origin * step
         self.dim = len(STATISTICS) * 3 * self.descriptors.dim
 
     def stream(self, blocks: Iterable[Floats]) -> Iterator[Floats]:

@@ -6,8 +6,6 @@ from sedkit.features.framing import Floats, Framing
 
 
 class Waveform:
-    origin = 0
-
     def __init__(self, hop: int) -> None:
         self.dim, self.framing = hop, Framing(hop, hop, centred=True)
 

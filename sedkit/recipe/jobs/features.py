@@ -9,12 +9,9 @@ import numpy as np
 
 from sedkit.core.clips import Clip
 from sedkit.core.errors import InputError
-from sedkit.core.grid import FrameGrid
-from sedkit.core.settings.features import FeatureSettings
 from sedkit.features.blur import blur_frames
 from sedkit.features.deltas import add_deltas
-from sedkit.features.framing import Framing
-from sedkit.features.frontend import Frontend
+from sedkit.features.frontend import Frontend, grid_of
 from sedkit.features.normalisation import Moments
 from sedkit.io.archives import Archive, ArchiveWriter, write_scp
 from sedkit.io.audio import is_command, open_audio, read_audio
@@ -117,10 +114,3 @@ def merge_features(plan: Plan) -> None:
     parts = (read_moments(plan.work / f"moments.{number}.json") for number in shards(clips))
     write_moments(plan.out / "moments.json", reduce(Moments.merge, parts))
     write_json(plan.out / "grid.json", asdict(grid_of(settings)))
-
-
-def grid_of(settings: FeatureSettings) -> FrameGrid:
-    if settings.kind not in ("external", "transfer"):
-        return Frontend(settings).grid
-    framing = Framing(settings.window, settings.hop, settings.centred or settings.kind == "transfer")
-    return FrameGrid(settings.sample_rate, settings.hop, framing.origin)
