@@ -6,7 +6,6 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from sedkit.io.archives import read_scp, write_scp
 from sedkit.io.files import PARTIAL, file_digest
 from sedkit.recipe.plan import Plan
 from sedkit.recipe.stamps import Stamp, file_record, stamp_path
@@ -75,6 +74,8 @@ def spare_name(folder: Path) -> Path:
 
 
 def keep_aside(folder: Path) -> None:
+    from sedkit.io.archives import read_scp, write_scp  # loads NumPy, which skipping a stage need not
+
     kept = folder.rename(spare_name(folder))
     for scp in kept.glob("*/scores.scp"):  # or they would point into the new experiment's archives
         write_scp(scp, {key: (scp.parent / ark.name, offset) for key, (ark, offset) in read_scp(scp).items()})
