@@ -29,6 +29,7 @@ AUDIO_SUFFIXES = (
     *(".rf64", ".m4a", ".aac", ".wma", ".wv"),
 )
 BLOCK = 1 << 16  # samples of each channel
+MOST_RESERVED = 1 << 26  # samples that get memory on a header's word alone
 LONGEST_OGG_PAGE = 255 * 4096  # samples
 
 Samples = NDArray[np.float32]
@@ -66,8 +67,7 @@ def read_audio(
         return samples[first:last].copy(), rate
     with _opened(source, allow_commands) as sound:
         first, last = _sample_range(source, start, end, sound.samplerate, sound.frames)
-        blocks = list(_decode(sound, source, first, last, 16 * BLOCK))
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks), sound.samplerate
+        return _joined(_decode(sound, source, first, last), last - first, sound.channels), sound.samplerate
 
 
 def open_audio(path: str | Path) -> AudioStream:
@@ -193,11 +193,11 @@ def _run(command: str, output: IO[bytes], allowed: bool) -> None:
     output.seek(0)
 
 
-def _decode(sound: _Sound, source: str | Path, first: int, last: int, size: int = BLOCK) -> Iterator[Samples]:
+def _decode(sound: _Sound, source: str | Path, first: int, last: int) -> Iterator[Samples]:
     position = first
     try:
         _seek(sound, first)
-        while position < last and len(block := _read(sound, min(size, last - position))):
+        while position < last and len(block := _read(sound, min(BLOCK, last - position))):
             if sound.subtype in ("FLOAT", "DOUBLE") and not np.isfinite(block).all():
                 raise InputError.at(source, None, "some samples are NaN or infinite")
             position += len(block)
@@ -211,6 +211,18 @@ def _decode(sound: _Sound, source: str | Path, first: int, last: int, size: int 
             raise _damaged(source, f"it is cut off {ending}")
         # An mp3's length is often only estimated from its bit rate.
         logger.warning("%s: the audio ends %s, earlier than its header says", source, ending)
+
+
+def _joined(blocks: Iterator[Samples], most_frames: int, channels: int) -> Samples:
+    """As `np.concatenate`, in half the memory. Touching fresh memory costs more than decoding a wav."""
+    samples, filled = np.empty((min(most_frames, MOST_RESERVED // channels), channels), np.float32), 0
+    for block in blocks:
+        if filled + len(block) > len(samples):
+            samples.resize((min(2 * (filled + len(block)), most_frames), channels), refcheck=False)
+        samples[filled : filled + len(block)] = block
+        filled += len(block)
+    samples.resize((filled, channels), refcheck=False)
+    return samples
 
 
 def _seek(sound: _Sound, target: int) -> None:

@@ -179,3 +179,11 @@ def test_real_sphere_files(real_data, tmp_path):
     assert inspect_audio(real_data / "sphere/stereo.sph").channels == 2
     with pytest.raises(InputError, match="sph2pipe -f wav"):
         read_audio(shutil.copy(real_data / "sphere/shorten.sph", tmp_path))
+
+
+@pytest.mark.parametrize("reserved", [2, 150_000, 1 << 20])
+def test_audio_longer_than_the_memory_reserved_for_it_is_read_whole(tmp_path, monkeypatch, reserved):
+    monkeypatch.setattr("sedkit.io.audio.MOST_RESERVED", reserved)
+    samples = np.random.default_rng(0).uniform(-1, 1, (300_001, 2)).astype(np.float32)
+    soundfile.write(tmp_path / "long.wav", samples, 8000, "FLOAT")
+    np.testing.assert_array_equal(read_audio(tmp_path / "long.wav")[0], samples)
