@@ -5,17 +5,15 @@ import json
 import logging
 from pathlib import Path
 
-from sedkit.cli.comparing import compare_classes
-from sedkit.cli.score_events import fraction, seconds, timed_events
+from sedkit.cli.event_inputs import read_reference, read_system
+from sedkit.cli.score_events import fraction, seconds
 from sedkit.core.errors import InputError
-from sedkit.io.clip_names import match_names
 from sedkit.io.event_tables import read_durations
 from sedkit.io.label_findings import report_odd_events
-from sedkit.io.tables import read_table
 from sedkit.reports.comparison import comparison_report
 from sedkit.reports.header import header_json, report_header
 from sedkit.scoring.bootstrap import Resampler, compare_systems
-from sedkit.scoring.detection import EventsByClip, classes_in
+from sedkit.scoring.detection import classes_in
 from sedkit.scoring.events import COLLAR, OFFSET_FRACTION
 from sedkit.scoring.segments import SEGMENT
 
@@ -42,15 +40,16 @@ def seed(text: str) -> int:
 
 
 def run(args: argparse.Namespace) -> int:
-    reference = timed_events(read_table(args.reference))
-    if not any(reference.values()):
-        raise InputError.at(args.reference, None, "the reference has no timed events to score against")
+    reference = read_reference(args.reference)
     if len(reference) < 2:
         raise InputError.at(args.reference, None, "one clip cannot be resampled; cut it into several")
     durations = read_durations(args.durations, reference) if args.durations else None
     report_odd_events(args.reference, reference, durations)
     paths = [path for path in (args.first, args.second) if path]
-    systems = [system_in(path, reference, args.reference) for path in paths]
+    systems = [read_system(path, reference, args.reference) for path in paths]
+    for path, system in zip(paths, systems, strict=True):
+        if left_out := len(reference) - len(system):
+            logger.warning("%s: clips that it leaves out count as having no detections: %d", path, left_out)
     classes = classes_in(events for clips in (reference, *systems) for events in clips.values())
     settings = {name: getattr(args, name) for name in ("collar", "offset_fraction", "segment", "seed")}
     result = compare_systems(Resampler(reference, classes, durations, **settings), systems)
@@ -62,13 +61,3 @@ def run(args: argparse.Namespace) -> int:
         print(*(f"{letter + ':':<11}{path}" for letter, path in zip("AB", paths, strict=False)), sep="\n")
         print(f"\n{comparison_report(result)}")
     return 0
-
-
-def system_in(path: Path, reference: EventsByClip, reference_path: Path) -> EventsByClip:
-    table = read_table(path)
-    detected = timed_events(table)
-    names = match_names(path, table.name_lines(), reference, str(reference_path))
-    compare_classes(reference_path, classes_in(reference.values()), path, classes_in(detected.values()))
-    if left_out := len(reference) - len(names):
-        logger.warning("%s: clips that it leaves out count as having no detections: %d", path, left_out)
-    return {names[name]: events for name, events in detected.items()}

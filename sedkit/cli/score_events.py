@@ -7,23 +7,18 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sedkit.cli.comparing import compare_classes, print_score
+from sedkit.cli.comparing import print_score
+from sedkit.cli.event_inputs import read_reference, read_system
 from sedkit.core.errors import InputError
-from sedkit.core.events import Event
-from sedkit.io.clip_names import match_names
-from sedkit.io.event_tables import events_in, read_durations
-from sedkit.io.kaldi_tables import missing_clips
+from sedkit.io.event_tables import read_durations
 from sedkit.io.label_findings import report_odd_events
 from sedkit.io.site_tables import read_sites
-from sedkit.io.table_kinds import kind_of
-from sedkit.io.table_rows import Table
-from sedkit.io.tables import read_table
 from sedkit.reports.boxes import boxed_tables
 from sedkit.reports.errors import error_tables
 from sedkit.reports.header import report_header
 from sedkit.reports.timelines import timelines
 from sedkit.scoring.alignment import align_events
-from sedkit.scoring.detection import classes_in, score_events
+from sedkit.scoring.detection import score_events
 from sedkit.scoring.events import COLLAR, OFFSET_FRACTION
 from sedkit.scoring.official import official_report
 from sedkit.scoring.segments import SEGMENT
@@ -90,18 +85,9 @@ def run(args: argparse.Namespace) -> int:
     layouts = {*args.report, *(["errors"] if args.sites else [])}
     if (args.official and layouts) or (args.json and "align" in layouts):
         raise InputError("--official takes neither --report nor --sites, and --json takes no --report align")
-    reference = timed_events(read_table(args.reference))
-    if not any(reference.values()):
-        raise InputError.at(args.reference, None, "the reference has no timed events to score against")
-    table = read_table(args.hypothesis)
-    detected = timed_events(table)
-    missing = missing_clips(args.reference)
-    names = match_names(args.hypothesis, table.name_lines(), reference, str(args.reference), missing)
-    hypothesis = {match: detected[name] for name, match in names.items()}
+    reference = read_reference(args.reference)
+    hypothesis = read_system(args.hypothesis, reference, args.reference)
     durations = read_durations(args.durations, reference) if args.durations else None
-    compare_classes(
-        args.reference, classes_in(reference.values()), args.hypothesis, classes_in(hypothesis.values())
-    )
     report_odd_events(args.reference, reference, durations)
     report_odd_events(args.hypothesis, hypothesis, durations)
 
@@ -123,13 +109,3 @@ def run(args: argparse.Namespace) -> int:
     for paragraph in () if args.json else paragraphs:
         print(f"\n{paragraph}")
     return 0
-
-
-def timed_events(table: Table) -> dict[str, list[Event]]:
-    kind = kind_of(table)
-    if kind == "names":
-        return {name: [] for name in table.column("name")}
-    if kind != "events":
-        cause = "this table has no onset and offset columns; for clip tags, use `sedkit score tags`"
-        raise InputError.at(table.path, table.header_line, cause)
-    return events_in(table)

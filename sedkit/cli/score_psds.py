@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sedkit.cli.score_events import timed_events
+from sedkit.cli.event_inputs import read_reference
 from sedkit.core.errors import InputError, listed, suggestion
 from sedkit.io.event_tables import read_durations
 from sedkit.io.frame_scores import DURATIONS, TimedScores, read_frame_scores
 from sedkit.io.label_findings import report_odd_classes, report_odd_events
-from sedkit.io.tables import read_table
 from sedkit.reports.header import header_json, report_header
 from sedkit.reports.psds import psds_report
 from sedkit.scoring.detection import classes_in
@@ -37,9 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    reference = timed_events(read_table(args.reference))
-    if not any(reference.values()):
-        raise InputError.at(args.reference, None, "the reference has no timed events to score against")
+    reference = read_reference(args.reference)
     table = args.durations or args.scores.parent / DURATIONS
     if not args.durations and not table.is_file():
         raise InputError.at(

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from sedkit.cli.score_events import timed_events
+from sedkit.cli.event_inputs import timed_events
 from sedkit.core.errors import InputError
 from sedkit.io.tables import read_table
 from sedkit.reports.header import header_json, report_header

@@ -149,3 +149,17 @@ def test_a_data_directorys_missing_clips_count_against_coverage_and_not_the_scor
     assert result["reference_file"]["sha256"] == hashlib.sha256(files["dev/events"].encode()).hexdigest()
     assert "missing are not scored: 1" in err and "no detections" not in err
     assert "2 of 4 clips" in sedkit(*words)[1]
+
+
+def test_compare_leaves_out_a_data_directorys_missing_clips_too(sedkit, tmp_path):
+    tables = {"wav.scp": "a /audio/a.wav\nb /audio/b.wav\n", "events": "a 0 1 Dog\nb\n", "missing": "lost\n"}
+    (dev := tmp_path / "dev").mkdir()
+    for name, text in tables.items():
+        (dev / name).write_text(text)
+    (tmp_path / "kept.tsv").write_text(kept := HEADER + "a.wav\t0\t1\tDog\nb.wav\t\t\t\n")
+    (tmp_path / "all.tsv").write_text(kept + "lost.wav\t0\t1\tDog\n")
+
+    status, out, err = sedkit("compare", dev, tmp_path / "all.tsv", "--json")
+    assert (status, out) == sedkit("compare", dev, tmp_path / "kept.tsv", "--json")[:2]
+    assert json.loads(out)["coverage"] == {"covered": 2, "total": 3}
+    assert "missing are not scored: 1" in err and "no detections" not in err
