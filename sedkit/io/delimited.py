@@ -22,6 +22,7 @@ from sedkit.io.table_rows import NotLabels, Table, guarded
 
 DELIMITERS = "\t;,| "
 HEADER_SEARCH_LINES = 30
+ASCII_SPACES = "".join(filter(str.isspace, map(chr, range(128))))
 MOST_PADDING = 10**7  # cells; one long row above many short ones must not fill the memory
 
 
@@ -56,7 +57,8 @@ def parse_table(path: str | Path, text: str) -> Table:
         widest = header_line or next(line for line, row in zip(lines, rows, strict=True) if len(row) == width)
         raise InputError.at(path, widest, f"this row has {width} cells, and most others have far fewer")
     for row in rows:
-        row += [""] * (width - len(row))
+        if len(row) < width:
+            row += [""] * (width - len(row))
     roles = roles_in_table(header, rows) if header else roles_from_cells(rows)
     if not header and rows and sum(map(is_audio_name, rows[0][1:])) > 1:
         cause = "these recordings lie side by side; turn the table, to have a row for each recording"
@@ -80,12 +82,16 @@ def parse_table(path: str | Path, text: str) -> Table:
 
 def split_rows(path: str | Path, text: str, delimiter: str, skip: int) -> Iterator[tuple[int, list[str]]]:
     """The rows after the first `skip` lines, each with the line that it starts on."""
-    lines = (line.strip(" ") + "\n" for line in text.split("\n")[skip:])
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    # What a program wrote seldom has a space or a quotation mark, and then needs no trimming.
+    marks = set(ASCII_SPACES) - {"\n", delimiter} | {" ", '"'}
+    bare = text.isascii() and not any(mark in text for mark in marks)
+    lines = text.split("\n")[skip:]
+    trimmed = lines if bare else (line.strip(" ") + "\n" for line in lines)
+    reader = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True)
     start = skip + 1
     try:
         for row in reader:
-            yield start, list(map(str.strip, row))
+            yield start, row if bare else list(map(str.strip, row))
             start = skip + reader.line_num + 1
     except csv.Error as error:
         raise InputError.at(
@@ -174,7 +180,7 @@ def _fit_rows(table: Table) -> None:
     width = len(table.header) or 2
     spills = label is not None and label + 1 == width and "onset" not in table.roles
     for index, row in enumerate(table.rows if table.header or spills else ()):
-        if any(row[width:]):
+        if len(row) > width and any(row[width:]):
             if label is None or not spills:
                 cause = (
                     f"{len(row)} cells, but the header has {width}; quote text that holds {table.delimiter!r}"

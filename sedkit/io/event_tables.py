@@ -1,5 +1,6 @@
 """DCASE's table of timed events, and its table of durations."""
 
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -28,7 +29,8 @@ def format_events(events: Mapping[str, Iterable[Event]], header: bool = True) ->
 
 def events_in(table: Table) -> dict[str, list[Event]]:
     """The sorted events of each clip of a timed table. A row with only a name gives a clip with none."""
-    roles, names, labels = table.roles, table.column("name"), table.column("label")
+    roles, names = table.roles, table.column("name")
+    labels = list(map(sys.intern, table.column("label")))  # one string a class stays in the processor's cache
     start, end = roles["onset"], roles.get("offset", roles.get("duration", -1))
     rows = [
         index
@@ -54,10 +56,13 @@ def events_in(table: Table) -> dict[str, list[Event]]:
 def confidences_in(table: Table, rows: Sequence[int]) -> list[float]:
     """The confidence of each of these rows: 1 where none is given, or all are words such as `sure`."""
     column = table.roles.get("confidence")
-    if column is None or all(_in_words(cell) for cell in table.cells(column)):
+    if column is None or all(_in_words(row[column]) for row in table.rows):
         return [1.0] * len(rows)
     rated = [row for row in rows if table.rows[row][column] not in MISSING]
-    given = dict(zip(rated, table.numbers([column], rated)[0], strict=True))
+    (values,) = table.numbers([column], rated)
+    if len(rated) == len(rows):
+        return values
+    given = dict(zip(rated, values, strict=True))
     return [given.get(row, 1.0) for row in rows]
 
 

@@ -1,6 +1,7 @@
 """A system's frame scores: a folder with a table for each clip, or the scores.scp that stage 4 writes."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ from sedkit.io.table_rows import Table, class_in, format_rows, guarded
 DURATIONS = "durations.tsv"  # stage 4 writes it beside scores.scp
 SUFFIXES = (".tsv", ".csv")
 TIME_SLACK = 1e-4  # seconds by which a frame may miss the end of the one before
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's error, such as #REF!
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,33 +90,49 @@ def _read_folder(
     scores = {}
     names = match_names(folder, dict.fromkeys(files, 0), durations, source, missing_clips(source))
     for stem, name in names.items():
-        table = _read_table(files[stem])
+        table, plain = _read_table(files[stem])
         columns = _class_columns(table)
         classes = classes or list(columns)
         if odd := sorted(columns.keys() ^ set(classes)):
             cause = f"its classes differ from those of {next(iter(files.values())).name} in {listed(odd)}"
             raise InputError.at(table.path, table.header_line, cause)
         wanted = [table.roles["onset"], table.roles["offset"], *(columns[label] for label in classes)]
-        numbers = np.array(table.numbers(wanted, range(len(table.rows)))).T
+        numbers = (
+            np.array(table.numbers(wanted, range(len(table.rows)))).T if plain is None else plain[:, wanted]
+        )
         scores[name] = TimedScores(numbers[:, 2:], _edges(table, *numbers.T[:2]), durations[name])
     return classes, scores
 
 
-def _read_table(path: Path) -> Table:
+def _read_table(path: Path) -> tuple[Table, NDArray[np.float64] | None]:
+    """Cells that are all plain numbers come as a matrix, and the table then has lines but no rows."""
     text = read_text(path)
     for line, delimiter, header in possible_headers(text):
         roles = {role: at for role, at in roles_from_header(header).items() if role in ("onset", "offset")}
         if len(roles) < 2:
             continue
         table = Table(path, delimiter, header, line, roles, [], [])
+        body = text.rstrip().split("\n")[line:]
+        if (plain := _plain_numbers(body, delimiter, len(header))) is not None:
+            table.lines.extend(range(line + 1, line + 1 + len(body)))
+            return table, plain
         for number, row in split_rows(path, text, delimiter, line):
             if any(row[len(header) :]):
                 raise InputError.at(path, number, f"{len(row)} cells, but the header has {len(header)}")
-            if any(row) and row != header and not row[0].startswith("#"):
+            if any(row) and row != header and not _COMMENT.match(row[0]):
                 table.rows.append(row + [""] * (len(header) - len(row)))
                 table.lines.append(number)
-        return table
+        return table, None
     raise InputError.at(path, 1, "a score table needs a header of onset, offset, and the classes")
+
+
+def _plain_numbers(lines: list[str], delimiter: str, width: int) -> NDArray[np.float64] | None:
+    """NumPy reads what programs write several times faster, but forgives nothing and explains nothing."""
+    try:
+        values = np.loadtxt(lines, delimiter=delimiter, comments=None, ndmin=2) if lines else np.empty(0)
+    except ValueError:
+        return None
+    return values if values.shape == (len(lines), width) and np.isfinite(values).all() else None
 
 
 def _class_columns(table: Table) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """What each column of a table of clips holds: from its heading or, with no header, from its cells."""
 
+import functools
 import re
 from collections.abc import Collection, Sequence
 
@@ -52,6 +53,7 @@ def heading_key(heading: str) -> str:
     return "".join(words)
 
 
+@functools.lru_cache(maxsize=4096)  # the tables of a folder repeat one header
 def role_of(heading: str) -> tuple[str, int]:
     """The heading's role and its rank there. The role of an unknown heading is empty."""
     return _ROLES.get(heading_key(heading), ("", 0))

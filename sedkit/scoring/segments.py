@@ -28,14 +28,15 @@ def segment_counts(
     edge = np.concatenate(times)
     clip = np.concatenate([ref.clip, ref.clip, hyp.clip, hyp.clip])
     label = np.concatenate([ref.label, ref.label, hyp.label, hyp.label])
-    steps = np.repeat([[1, -1, 0, 0], [0, 0, 1, -1]], [len(part) for part in times], axis=1)
+    # Narrow types, because with a million events the time goes on memory.
+    steps = np.repeat(np.array([[1, -1, 0, 0], [0, 0, 1, -1]], np.int8), list(map(len, times)), axis=1)
     if durations is not None:
         edge = np.minimum(edge, np.ceil(durations / segment)[clip])
 
     # Each class by itself: from one edge to the next, is it on in the reference, and in the hypothesis?
     order = np.lexsort((edge, label, clip))
     edge, clip, label = edge[order], clip[order], label[order]
-    in_ref, in_hyp = np.cumsum(steps[:, order], axis=1) > 0
+    in_ref, in_hyp = np.cumsum(steps.take(order, axis=1), axis=1, dtype=np.int32) > 0
     runs = _run_lengths(edge)
     reference, hypothesis, correct = (
         np.bincount(label, runs * active, classes).astype(np.int64)
@@ -43,9 +44,10 @@ def segment_counts(
     )
 
     # All classes together: how many are missed, and how many are false?
-    errors = np.array([in_ref & ~in_hyp, in_hyp & ~in_ref], dtype=np.int64)
+    errors = np.array([in_ref & ~in_hyp, in_hyp & ~in_ref], dtype=np.int8)
     order = np.lexsort((edge, clip))
-    missed, false = np.cumsum(np.diff(errors, prepend=0)[:, order], axis=1)
+    changes = np.diff(errors, prepend=np.int8(0)).take(order, axis=1)
+    missed, false = np.cumsum(changes, axis=1, dtype=np.int32)
     substitutions = (np.minimum(missed, false) * _run_lengths(edge[order])).sum()
     return Counts(reference, hypothesis, correct, int(substitutions))
 
