@@ -1,12 +1,12 @@
 """`sedkit check`"""
 
 import argparse
-import os
 from pathlib import Path
 
+from sedkit.cli.cores import usable_cores
 from sedkit.core.errors import InputError
 from sedkit.io.archives import Archive
-from sedkit.io.data_dir import DataDir, scan_data_dir
+from sedkit.io.data_dir import DataDir, raise_all, scan_data_dir
 from sedkit.io.kaldi_tables import Collecting
 from sedkit.recipe.checking import check_sets, summary
 
@@ -28,12 +28,11 @@ def run(args: argparse.Namespace) -> int:
         for folder in inside or [given]:
             sets[str(folder)] = scan_data_dir(folder, problems)
             check_features(folder / "feats.scp", sets[str(folder)], problems)
-    checked = check_sets(sets, args.allow_commands, os.cpu_count() or 1)
-    found = dict.fromkeys(str(error) for error in problems + [fault.error for fault in checked.faults])
+    checked = check_sets(sets, args.allow_commands, usable_cores())
+    found = {str(error): error for error in problems + [fault.error for fault in checked.faults]}
     for name, data in checked.sets.items():
         print(summary(name, data))
-    if found:
-        raise InputError("\n  ".join([f"{len(found)} problems:", *found] if len(found) > 1 else found))
+    raise_all(list(found.values()), most_shown=len(found))
     print("no problems found")
     return 0
 

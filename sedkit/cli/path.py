@@ -6,9 +6,9 @@ from sedkit.io.files import shipped_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", choices=["utils", "egs"], default="utils")
+    """It takes none."""
 
 
 def run(args: argparse.Namespace) -> int:
-    print(shipped_folder(args.folder))
+    print(shipped_folder("utils"))
     return 0

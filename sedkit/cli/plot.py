@@ -13,7 +13,7 @@ from sedkit.io.audio import stream_audio
 from sedkit.io.files import write_text
 from sedkit.reports.clip_picture import clip_picture
 from sedkit.reports.lanes import Mark, Stretch
-from sedkit.reports.page import clip_figure, note, page
+from sedkit.reports.page import HOW_TO_LISTEN, clip_figure, note, page
 from sedkit.reports.sound import LONGEST_HEARD, sound_of
 
 logger = logging.getLogger(__name__)
@@ -55,9 +55,7 @@ def run(args: argparse.Namespace) -> int:
     if output.suffix.lower() == ".html":
         advice = f"To listen, choose at most {LONGEST_HEARD:g} s with --start and --end."
         parts = [
-            note(
-                "Click an event to hear it, or the spectrogram to play from there." if sound.mp3 else advice
-            ),
+            note(HOW_TO_LISTEN if sound.mp3 else advice),
             clip_figure(args.audio.name, f"Events in the whole file: {len(detected)}", stretch, sound),
         ]
         write_text(output, page(args.audio.name, f"Model: {args.model}", {}, {"Detections": parts}))

@@ -1,10 +1,10 @@
 """`sedkit stage`"""
 
 import argparse
-import os
 import re
 from pathlib import Path
 
+from sedkit.cli.cores import usable_cores
 from sedkit.core.errors import InputError
 from sedkit.io.config import load_config
 from sedkit.recipe.stages import Options, run_stage
@@ -41,8 +41,7 @@ def run(args: argparse.Namespace) -> int:
     if any(it.data.allow_commands for it in models.values()) and not (is_own or is_asked):
         cause = "only the recipe's own configs may allow commands; if you trust the data's, add"
         raise InputError.at(config, None, f"{cause} --set data.allow_commands=true")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    nj = args.nj or min(cores, MOST_JOBS_BY_DEFAULT)
+    nj = args.nj or min(usable_cores(), MOST_JOBS_BY_DEFAULT)
     workdir, corpus = (path and path.expanduser().resolve() for path in (args.workdir or recipe, args.corpus))
     run = Run(recipe, workdir, corpus, tag, models)
     status = run_stage(

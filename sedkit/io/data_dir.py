@@ -77,12 +77,12 @@ def read_data_dir(folder: str | Path) -> DataDir:
     return data
 
 
-def raise_all(problems: Sequence[InputError], advice: str = "") -> None:
+def raise_all(problems: Sequence[InputError], advice: str = "", most_shown: int = MOST_SHOWN) -> None:
     """One error that lists them all."""
     if problems:
-        more = [f"and {len(problems) - MOST_SHOWN} more"] if len(problems) > MOST_SHOWN else []
+        more = [f"and {len(problems) - most_shown} more"] if len(problems) > most_shown else []
         heading = [f"{len(problems)} problems:"] if problems[1:] else []
-        lines = [*heading, *map(str, problems[:MOST_SHOWN]), *more, *filter(None, [advice])]
+        lines = [*heading, *map(str, problems[:most_shown]), *more, *filter(None, [advice])]
         raise InputError("\n  ".join(lines))
 
 

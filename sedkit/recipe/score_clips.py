@@ -15,7 +15,7 @@ from sedkit.core.events import Event
 from sedkit.io.audio import read_audio
 from sedkit.recipe.scored_set import ScoredSet
 from sedkit.reports.lanes import Mark, Stretch
-from sedkit.reports.page import clip_figure, colour_key, note
+from sedkit.reports.page import HOW_TO_LISTEN, clip_figure, colour_key, note
 from sedkit.reports.sclite import aligned_lines
 from sedkit.reports.sound import Sound, sound_of
 from sedkit.scoring.alignment import Kind, Side
@@ -27,7 +27,6 @@ WORST, TYPICAL = 6, 4  # clips
 LONGEST = 20.0  # seconds of each
 MOST_STEPS = 300  # of a token alignment
 
-ADVICE = "Click an event to hear it, or the spectrogram to play from there."
 ROWS = "REF is the reference, HYP the detections, and the curve the frame score from 0 to 1."
 
 
@@ -46,7 +45,7 @@ def clip_sections(scored: ScoredSet) -> dict[str, list[Element]]:
     }
     key = [colour_key()] if scored.alignment else []
     sections = {
-        title: [note(f"{why} {ROWS} {ADVICE}"), *key, *map(figures.of, rows)]
+        title: [note(f"{why} {ROWS} {HOW_TO_LISTEN}"), *key, *map(figures.of, rows)]
         for title, (why, rows) in chosen.items()
         if rows
     }

@@ -16,6 +16,7 @@ from sedkit.reports.sound import Sound
 MOST_ROWS = 600  # of a table; AudioSet's classes fit
 ROWS_IN_VIEW = 16  # the others scroll
 LONGEST_CELL = 80
+HOW_TO_LISTEN = "Click an event to hear it, or the spectrogram to play from there."
 
 
 def page(
