@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sedkit.losses.lattice import Integers, LogLikelihood, checked_logits, checked_targets, frame_mask
+from sedkit.losses.lattice import Integers, LogLikelihood, checked_logits, checked_targets
+from sedkit.networks.padding import frame_mask
 
 EPSILON = 1e-7  # the activity outside a clip, and the least probability of a boundary
 
@@ -25,13 +26,14 @@ def ctl_loss(
         raise ValueError(f"max_concurrent must be at least 1, not {max_concurrent}")
     logits, frames = checked_logits(logits, frame_counts)
     tokens, lengths = checked_targets(targets, target_counts, len(logits), 0, 2 * logits.shape[2] - 1)
-    log_boundary, log_none = boundary_log_probs(logits.double(), frame_mask(logits, frames))
+    edges = frame_mask(torch.as_tensor(frames + 1, device=logits.device), logits.shape[1] + 1)[..., None]
+    log_boundary, log_none = boundary_log_probs(logits.double(), edges[:, 1:])
 
     def sequence_pass(index: int, log_odds: np.ndarray, gradient: np.ndarray) -> float:
         return forward_backward(log_odds, tokens[index, : lengths[index]], max_concurrent, gradient)
 
     emitting = LogLikelihood.apply((log_boundary - log_none)[..., None], frames + 1, sequence_pass)[:, 0]
-    silent = log_none.where(frame_mask(log_none, frames + 1), 0.0).sum((1, 2))
+    silent = log_none.where(edges, 0.0).sum((1, 2))
     return (-emitting - silent).masked_fill(emitting.isneginf(), torch.inf).to(logits.dtype)
 
 

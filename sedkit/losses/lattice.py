@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from sedkit.networks.padding import frame_mask
+
+FEWEST_SHARED = 1 << 13  # scores; fewer are done before a thread has started
+
 Integers = Tensor | ArrayLike
 
 # Takes a sequence's index, its scores and a zeroed gradient to fill; gives each chain's log-likelihood.
@@ -42,13 +46,9 @@ def checked_logits(logits: Tensor, frame_counts: Integers) -> tuple[Tensor, np.n
     check_range("frame_counts", frames, 0, logits.shape[1])
     logits = logits.to(torch.promote_types(logits.dtype, torch.float32))
     if (frames < logits.shape[1]).any():  # a NaN in the padding would come back in the gradient
-        logits = logits.where(frame_mask(logits, frames), 0.0)
+        counts = torch.as_tensor(frames, device=logits.device)
+        logits = logits.where(frame_mask(counts, logits.shape[1])[..., None], 0.0)
     return logits, frames
-
-
-def frame_mask(logits: Tensor, frames: np.ndarray) -> Tensor:
-    """(batch, frames, 1): True before the padding."""
-    return torch.from_numpy(np.arange(logits.shape[1]) < frames[:, None]).to(logits.device)[:, :, None]
 
 
 def checked_targets(
@@ -76,7 +76,7 @@ class LogLikelihood(torch.autograd.Function):
             count = frames[index]
             likelihoods[index] = sequence_pass(index, values[index, :count], gradient[index, :count])
 
-        threads = min(torch.get_num_threads(), batch)
+        threads = min(torch.get_num_threads(), batch) if values.size >= FEWEST_SHARED else 1
         with ThreadPoolExecutor(max(threads, 1)) as pool:  # the kernels release the GIL
             list((pool.map if threads > 1 else map)(run, np.argsort(-frames)))
         ctx.save_for_backward(torch.from_numpy(gradient).to(scores.device).view(scores.shape))

@@ -168,7 +168,8 @@ def test_padding_changes_nothing(loss):
 
 
 @every_loss
-def test_threads_change_nothing(loss):
+def test_threads_change_nothing(loss, monkeypatch):
+    monkeypatch.setattr("sedkit.losses.lattice.FEWEST_SHARED", 0)
     before, results = torch.get_num_threads(), []
     for threads in (1, 3):
         torch.set_num_threads(threads)
