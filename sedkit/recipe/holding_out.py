@@ -86,12 +86,12 @@ def read_split(path: Path) -> Split:
     problems: list[InputError] = []
     for line in read_lines(path, problems, unique=False):
         kind, *words = line.rest.split() or [""]
-        name = escaped(" ").join(words)
-        if line.key not in ("dev", "eval") or kind not in UNITS or not name:
+        place, kind, name = line.key.lower(), kind.lower(), escaped(" ").join(words)
+        if place not in ("dev", "eval") or kind not in UNITS or not name:
             problems.append(
                 line.error(f"expected dev or eval, then one of {', '.join(UNITS)}, then its name")
             )
-        elif split.setdefault((kind, name), line.key) != line.key:
+        elif split.setdefault((kind, name), place) != place:
             problems.append(line.error(f"the {kind} '{name}' is in both dev and eval"))
     raise_all(problems)
     return split

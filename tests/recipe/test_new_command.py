@@ -293,6 +293,6 @@ def test_a_split_as_people_edit_it_holds_its_sites_out_or_says_so(new, tmp_path,
         write_calls(tmp_path / f"wavs/{n}.wav")
     table = write_rows(tmp_path / "tags.csv", "file,site,tags", [f"{n}.wav,{sites[n]},owl" for n in range(3)])
     folder = new("--train", table) / "corpus"
-    (folder / "split").write_text("dev site North Marsh\r\neval\tsite\tOld%20wood\neval site Hil\n")
+    (folder / "split").write_text("Dev Site North Marsh\r\neval\tsite\tOld%20wood\neval site Hil\n")
     assert ids(linked_corpus(folder)) == {"train": ["2"], "dev": ["0"], "eval": ["1"]}
     assert caplog.messages[-1].endswith("lacks: site Hil")
