@@ -1,4 +1,4 @@
-"""Losses on timed labels. Each gives one sum a clip, over its real frames."""
+"""Losses on every frame. Each gives one sum a clip, over its real frames."""
 
 import math
 
@@ -11,6 +11,16 @@ def frame_loss(logits: Tensor, activity: Tensor, mask: Tensor) -> Tensor:
     """Binary cross-entropy of (batch, frames, classes), averaged over the classes."""
     losses = binary_cross_entropy_with_logits(logits, activity.expand_as(logits), reduction="none")
     return losses.mean(2).masked_fill(~mask, 0.0).sum(1)
+
+
+def inherited_loss(logits: Tensor, tags: Tensor, chance: Tensor, mask: Tensor) -> Tensor:
+    """Each frame must guess its clip's tags, which it can only do by `chance` where it hears nothing.
+
+    So its guess is chance + (1 - chance) y, and y is high just where it can hear the sound. Unlike MIL, this
+    cares about the whole extent of an event.
+    """
+    guesses = torch.logaddexp(logits, chance.log()) - torch.log1p(-chance)
+    return frame_loss(guesses, tags[:, None], mask)
 
 
 def monophonic_loss(logits: Tensor, activity: Tensor, mask: Tensor) -> Tensor:

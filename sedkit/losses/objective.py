@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, kl_div, logsig
 from sedkit.core.settings.network import Output
 from sedkit.core.settings.training import LossSettings
 from sedkit.losses import count_ctc_loss, ctc_loss, ctl_loss
-from sedkit.losses.frame import frame_loss, monophonic_loss
+from sedkit.losses.frame import frame_loss, inherited_loss, monophonic_loss
 from sedkit.networks.network import Outputs
 
 
@@ -31,6 +31,7 @@ class Targets(NamedTuple):
     counts: Known | None = None  # (rows, classes)
     tags: Known | None = None  # (rows, classes)
     inherited: Known | None = None  # the tags of the clips that have no true times
+    chance: Tensor | None = None  # (classes,): that a training clip has the tag
     keyframes: Known | None = None  # (rows, frames, 1 + classes): a teacher's distributions, and 0 between
 
 
@@ -90,7 +91,6 @@ def activity_losses(
         frames = counts.float().mean() if settings.mil_per == "clip" else 1.0
         yield known.rows, settings.mil * losses.mean(1) * frames
     if (known := targets.inherited) and outputs.local is not None:
-        # A frame's best guess at the clip's tags is high just where it can hear the sound. So this loss,
-        # unlike MIL, cares about the whole extent of an event.
         rows = known.rows
-        yield rows, settings.inherited * frame_loss(outputs.local[rows], known.values[:, None], mask[rows])
+        chance = logits.new_zeros(1) if targets.chance is None else targets.chance
+        yield rows, settings.inherited * inherited_loss(outputs.local[rows], known.values, chance, mask[rows])

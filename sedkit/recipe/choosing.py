@@ -26,6 +26,7 @@ FEWEST_EVENTS = 10  # to measure lengths by, or to tune a class on
 WIDEST_BIN_HZ = 100  # that the lowest mel bands can hold
 BRIEF_SECONDS = 0.25
 MOSTLY = 0.7
+TWO_PASSES = 10000  # steps
 PIECE_SECONDS, MOST_PIECE_HOPS = 10, 1000
 
 
@@ -60,7 +61,7 @@ def chosen_settings(train: Sequence[Clip], dev: Sequence[Clip]) -> list[Choice]:
         Choice("data.skip_bad_clips", True, "name damaged files and copies of dev or eval audio, and go on"),
         Choice("features.sample_rate", rate, why),
         *framing(rate, hop, timing),
-        *learning(labelled, timing),
+        *learning(labelled, len(train) - len(labelled), timing),
         *batching(heard, hop),
         *decoding(dev, timing, HOPS_A_FRAME * hop),
     ]
@@ -101,7 +102,7 @@ def framing(rate: int, hop: float, timing: Timing) -> Iterator[Choice]:
         yield Choice("features.low_hz", rate // 32, "so short a window cannot resolve the bands below this")
 
 
-def learning(clips: Sequence[Clip], timing: Timing) -> Iterator[Choice]:
+def learning(clips: Sequence[Clip], unlabelled: int, timing: Timing) -> Iterator[Choice]:
     classes = Counter(tag for clip in clips for tag in clip.labels.tags or ())
     tagged = classes.total() / len(classes) / len(clips)
     how_common = f"the mean class is in {tagged:.0%} of the clips"
@@ -109,16 +110,15 @@ def learning(clips: Sequence[Clip], timing: Timing) -> Iterator[Choice]:
         yield Choice("network.output_bias", bias, how_common)
     if len(classes) >= MANY_CLASSES:
         yield Choice("network.cells", 96, f"wider, for {len(classes)} classes")
-        yield Choice("training.steps", 5000, f"longer, for {len(classes)} classes")
     if timing.is_brief:
         yield Choice("network.layers", 0, "a brief sound needs no memory of the whole clip")
         if len(classes) >= MANY_CLASSES:
             yield Choice("network.time_kernels", [3, 3, 5, 3], "among so many classes, its phrase names it")
         else:
-            yield Choice("network.time_kernels", [3, 3, 1, 1], "and a longer reach would join its repeats")
             yield Choice("decoding.rule.low", 0.5, "until tuned, a sound lasts while it scores this")
         yield Choice("decoding.method", "double", "`scaled` would drop a lone note as a fragment of a phrase")
         yield Choice("augmentation.warp", 0.02, "brief notes are told apart by their pitch")
+        yield Choice("augmentation.slide_bands", 0, "which this would change too")
         yield Choice("augmentation.stretch", 0.1, "and by their tempo")
     if tagged > MOSTLY:
         yield Choice("network.local_branch", False, f"{how_common}, so this would take every frame for it")
@@ -129,6 +129,10 @@ def learning(clips: Sequence[Clip], timing: Timing) -> Iterator[Choice]:
     levels = Counter(clip.labels.level for clip in clips)
     if timing.is_brief and levels["counts"] + levels["sequence"] < MOSTLY * len(clips):
         yield Choice("self_training.rounds", 0, "with no counts to go by, it would join notes that are close")
+    elif unlabelled:
+        yield Choice(
+            "training.steps", TWO_PASSES, f"half for a second pass, with {unlabelled} unlabelled clips"
+        )
     if levels["sequence"]:
         yield Choice("loss.ctl", 1, "learns from the order of onsets and offsets")
 

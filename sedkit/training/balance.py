@@ -1,17 +1,27 @@
-"""Two ways to give rare classes their due (Wang et al. 2018, section 2.4)."""
+"""How common each class is, and two ways to give rare ones their due (Wang et al. 2018, section 2.4)."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 
+import torch
+
 from sedkit.core.labels import Labels
 from sedkit.training.examples import Example
 
 WIDEST_RATIO = 6
+HIGHEST_CHANCE = 0.9  # at 1, the inherited loss would be undefined
 
 
 def tag_counts(examples: Sequence[Example]) -> Counter[str]:
     return Counter(tag for example in examples for tag in example.labels.tags or ())
+
+
+def tag_chances(examples: Sequence[Example], classes: Sequence[str], addition: float) -> torch.Tensor:
+    """That a clip has each tag, its own or that of a clip which is added to it."""
+    counts, tagged = tag_counts(examples), sum(it.labels.tags is not None for it in examples)
+    own = torch.tensor([counts[label] / max(tagged, 1) for label in classes])
+    return (own + addition * own * (1 - own)).clamp(max=HIGHEST_CHANCE)
 
 
 def repeats_of(examples: Sequence[Example]) -> list[int]:

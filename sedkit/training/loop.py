@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,12 +16,12 @@ from sedkit.inference.model import Model
 from sedkit.losses.objective import total_loss
 from sedkit.networks.network import Network
 from sedkit.training.bags import Bags
-from sedkit.training.balance import ClassWeights, repeats_of
+from sedkit.training.balance import ClassWeights, repeats_of, tag_chances
 from sedkit.training.batches import Batch, BatchMaker, BatchPlan, batches_from
 from sedkit.training.examples import Example
 from sedkit.training.ranks import Ranks
 from sedkit.training.schedule import Schedule
-from sedkit.training.self_training import guess_events, rounds_due, with_guesses
+from sedkit.training.self_training import guess_events, passes_for, rounds_due, with_guesses
 from sedkit.training.state import TrainingState
 from sedkit.training.targets import TargetMaker
 from sedkit.training.validation import as_error, possible_measures, selecting_measure, validate
@@ -42,7 +43,9 @@ class Trainer:
         self.network = self.ranks.wrapped(model.network)
         self.bags = Bags(train, model, settings, self.ranks)
         self.state = TrainingState(model.network, settings, self.bags)
-        self.schedule = Schedule(settings.training, len(self.plan(self.examples())))
+        self.schedule = Schedule(
+            settings.training, len(self.plan(self.examples())), passes_for(train, settings)
+        )
         possible = possible_measures(model, dev)
         self.select_by = selecting_measure(settings, possible, train)
         self.watched = "loss" if self.select_by == "last" else self.select_by
@@ -66,6 +69,8 @@ class Trainer:
     def batches(self) -> Iterator[Batch]:
         examples = self.examples()
         weights = ClassWeights(examples) if self.settings.training.balance == "weights" else None
+        chance = tag_chances(examples, self.targets.vocabulary.classes, self.settings.augmentation.addition)
+        self.targets = replace(self.targets, chance=chance)
         maker = BatchMaker(examples, self.settings, self.targets, weights)
         return batches_from(self.state.progress.step, self.plan(examples), maker, self.state.device)
 
@@ -97,13 +102,15 @@ class Trainer:
     def relabel(self) -> bool:
         """Search the bags and guess times, if either is due."""
         progress = self.state.progress
-        done = self.schedule.done(progress)
+        passed = self.schedule.done(progress) * self.schedule.passes
+        done, second_pass = min(passed, 1.0), self.schedule.passes > 1 and passed >= 1
         searched = self.bags.search(done, progress.step)
-        due = rounds_due(self.settings.self_training, done)
+        due = rounds_due(self.settings.self_training, done) + second_pass
         if due <= progress.rounds and not (searched and self.state.guesses):
             return searched
         self.model.network.eval()
-        self.state.guesses = self.ranks.spread(partial(guess_events, self.model), self.bags.clips())
+        guess = partial(guess_events, self.model, first=not self.state.guesses, unlabelled=second_pass)
+        self.state.guesses = self.ranks.spread(guess, self.bags.clips())
         progress.rounds = due
         return True
 

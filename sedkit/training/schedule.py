@@ -30,6 +30,7 @@ class Progress:
 class Schedule:
     settings: TrainingSettings
     batches_per_epoch: int
+    passes: int = 1  # equal shares of training, in each of which the rate rises and falls anew
 
     @property
     def steps(self) -> int | None:
@@ -47,7 +48,8 @@ class Schedule:
         return progress.idle_epochs >= 5 or progress.validations_since_best >= patience
 
     def learning_rate(self, progress: Progress) -> float:
-        settings, done = self.settings, self.done(progress)
+        settings, passed = self.settings, self.done(progress) * self.passes
+        done = passed - min(int(passed), self.passes - 1)
         decayed = max(done - settings.hold, 0.0) / (1 - settings.hold)
         factor = {
             "linear": 1 - decayed * (1 - settings.final_factor),

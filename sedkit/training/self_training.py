@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from sedkit.core.events import Event
 from sedkit.core.labels import Labels
+from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.training import SelfTrainingSettings
 from sedkit.core.vocabulary import Vocabulary
 from sedkit.decoding.guided import guided_events
@@ -17,9 +17,18 @@ from sedkit.training.examples import Example
 
 Guesses = Mapping[int, Sequence[Event]]  # by the example's place in the training set
 
-# An unlabelled clip joins training only if it has a tag, and no class's score lies between these. Clips
-# that seem empty hold the faint sounds that the model misses: as negatives, they would make it miss more.
-SURELY_ABSENT, SURELY_PRESENT = 0.25, 0.8
+# The share of its class's peak above which a frame is in an event. A model that has seen only tags is unsure
+# of an event's edges. One that has learned from guesses is not, and so low a bar would widen them each round.
+FIRST_LOW, LOW = 0.15, 0.35
+
+# The score that gives an unlabelled clip a tag. A missed sound is taught as silence, which does more harm
+# than a wrong tag. For that reason too, clips that seem empty stay out.
+HEARD = 0.35
+
+
+def passes_for(examples: Sequence[Example], settings: Settings) -> int:
+    """Unlabelled clips wait for a second pass: from them, a half-trained model learns its own mistakes."""
+    return 2 if settings.self_training.rounds and not all(it.labels.level for it in examples) else 1
 
 
 def rounds_due(settings: SelfTrainingSettings, done: float) -> int:
@@ -29,24 +38,22 @@ def rounds_due(settings: SelfTrainingSettings, done: float) -> int:
     return min(int((done - settings.start) / (1 - settings.start) * settings.rounds) + 1, settings.rounds)
 
 
-def sure_tags(scores: NDArray[np.float32], classes: Sequence[str]) -> list[str]:
-    """None at all if any class is in doubt."""
-    heard = np.flatnonzero(scores > SURELY_ABSENT)
-    return [classes[i] for i in heard.tolist()] if (scores[heard] >= SURELY_PRESENT).all() else []
-
-
-def guess_events(model: Model, examples: Sequence[Example]) -> Guesses:
+def guess_events(model: Model, examples: Sequence[Example], first: bool, unlabelled: bool) -> Guesses:
     vocabulary, guesses = model.description.vocabulary, {}
-    untimed = {index: example for index, example in enumerate(examples) if example.labels.events is None}
+    untimed = {
+        index: it
+        for index, it in enumerate(examples)
+        if it.labels.events is None and (unlabelled or it.labels.level)
+    }
     heard = model.outputs(example.channels() for example in untimed.values())
     for (index, example), outputs in zip(untimed.items(), heard, strict=True):
         labels, scores = example.labels, model.scores(outputs, example.duration)
         if labels.tags is None:
             assert scores.tags is not None
-            if not (tags := sure_tags(scores.tags, vocabulary.classes)):
+            if not (tags := list(compress(vocabulary.classes, scores.tags >= HEARD))):
                 continue
             labels = Labels.from_tags(tags)
-        guesses[index] = guided_events(scores, labels, vocabulary)
+        guesses[index] = guided_events(scores, labels, vocabulary, FIRST_LOW if first else LOW)
     return guesses
 
 

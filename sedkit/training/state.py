@@ -8,25 +8,15 @@ import torch
 
 from sedkit.core.errors import InputError
 from sedkit.core.settings.experiment import Settings
-from sedkit.core.settings.training import TrainingSettings
 from sedkit.inference.model import load_tensors, save_tensors
 from sedkit.networks.network import Network
 from sedkit.training.bags import Bags
 from sedkit.training.mean_teacher import MeanTeacher
+from sedkit.training.optimisers import build_optimiser
 from sedkit.training.schedule import Progress
 from sedkit.training.self_training import Guesses, guesses_as_tensors, guesses_from_tensors
 
 Tensors = dict[str, torch.Tensor]
-
-
-def build_optimiser(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
-    groups = [
-        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": settings.weight_decay},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    if settings.optimiser == "sgd":
-        return torch.optim.SGD(groups, settings.learning_rate, settings.momentum, nesterov=True)
-    return torch.optim.AdamW(groups, settings.learning_rate, betas=(settings.momentum, 0.99), fused=True)
 
 
 class TrainingState:

@@ -40,6 +40,7 @@ class TargetMaker:
     stride: int
     output: Output
     loss: LossSettings
+    chance: torch.Tensor | None = None  # of each tag
 
     @classmethod
     def for_model(cls, model: Model, loss: LossSettings) -> "TargetMaker":
@@ -121,6 +122,7 @@ class TargetMaker:
             ),
             tags=known(having.get("tags"), tags),
             inherited=known(untimed if self.output == "activity" else None, tags),
+            chance=self.chance,
         )
 
     def keyframes(self, taught: Sequence[Keyframes | None], feature_frames: Sequence[int]) -> Known | None:

@@ -102,19 +102,46 @@ def test_forced_boundaries_are_the_best_of_all(states, frames, seed):
 @pytest.mark.parametrize(
     ("labels", "expected"),
     [
-        (Labels.from_tags("A"), [(1, 3, "A"), (5, 7, "A")]),
-        (Labels.from_counts({"A": 1}), [(1, 7, "A")]),
-        (Labels.from_sequence(["B:on", "A:on", "A:off", "B:off"]), [(0, 9, "B"), (1, 7, "A")]),
+        (Labels.from_tags("A"), [(1, 3, "A"), (6, 8, "A")]),
+        (Labels.from_counts({"A": 1}), [(1, 8, "A")]),
+        (Labels.from_sequence(["B:on", "A:on", "A:off", "B:off"]), [(0, 9, "B"), (1, 8, "A")]),
         (Labels.from_events([]).at_most("sequence"), []),
     ],
 )
 def test_guesses_keep_to_the_labels(labels, expected):
-    assert spans(guided_events(drawn(".33..33..", "999999999"), labels, Vocabulary(("A", "B")))) == expected
+    assert (
+        spans(
+            guided_events(
+                drawn(".33...33.", "999999999" if "B" in (labels.tags or ()) else "." * 9),
+                labels,
+                Vocabulary(("A", "B")),
+                0.3,
+            )
+        )
+        == expected
+    )
+
+
+@pytest.mark.parametrize(("tags", "expected"), [("A", [(1, 7, "A")]), ("AB", [(1, 3, "A"), (3, 7, "B")])])
+def test_a_sound_taken_for_an_absent_class_goes_to_one_that_is_present(tags, expected):
+    scores = drawn(
+        ".991111......", "...8888....9."
+    )  # where A is not heard at all, B's score is no sign of it
+    found = spans(guided_events(scores, Labels.from_tags(tags), Vocabulary(("A", "B")), 0.35))
+    assert [span for span in found if span != (11, 12, "B")] == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"), [("2222299222222", (5, 7, "A")), ("8778799788778", (0, 13, "A"))]
+)
+def test_a_floor_under_the_scores_is_no_event_but_a_sound_may_fill_its_clip(row, expected):
+    scores = drawn(row, "3" * 13)
+    assert spans(guided_events(scores, Labels.from_tags("A"), Vocabulary(("A", "B")), 0.15)) == [expected]
 
 
 @given(st.text("0159", min_size=9, max_size=30), st.integers(1, 4))
 def test_guesses_have_the_given_count(row, count):
-    events = guided_events(drawn(row), Labels.from_counts({"A": count}), Vocabulary(("A",)))
+    events = guided_events(drawn(row), Labels.from_counts({"A": count}), Vocabulary(("A",)), 0.3)
     on = Vocabulary(("A",)).activity(events, len(row), SECONDS)[:, 0]
     assert sum(key for key, _ in groupby(on)) == count
 

@@ -60,6 +60,7 @@ def test_values_as_people_type_them(load):
         ("network:\n  encoder: crn", "should be 'crnn', 'cdur', "),
         ("data:\n  train: a", "should be a list"),
         ("data:\n  test: [dev]", "'dev' is named twice"),
+        ("network: {output: tokens}\ndecoding: {method: boxes}", "boxes reads class activity"),
         ("features:\n  hop: 9999", "c.yaml:2: features: hop (9999) is above window"),
         ("training:\n\tsteps: 1", "c.yaml:2: this is not valid YAML: indent with spaces"),
         ("training: !!python/object/apply:os.getcwd []", "c.yaml:1: could not determine a constructor"),

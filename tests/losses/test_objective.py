@@ -6,7 +6,7 @@ import torch
 from sedkit import Event
 from sedkit.core.labels import Labels
 from sedkit.core.settings.training import LossSettings
-from sedkit.losses.frame import monophonic_loss
+from sedkit.losses.frame import inherited_loss, monophonic_loss
 from sedkit.losses.objective import total_loss
 from sedkit.networks.network import Outputs
 from sedkit.training.targets import TargetMaker
@@ -19,6 +19,17 @@ def test_the_monophonic_loss_accepts_any_class_that_is_on():
     activity = torch.tensor([[[0.0, 0, 0], [1, 0, 1], [1, 1, 1]]])
     loss = monophonic_loss(logits, activity, torch.tensor([[True, True, False]]))
     assert loss.item() == pytest.approx(-math.log(0.1) - math.log(0.2 + 0.4))
+
+
+@pytest.mark.parametrize("chance", [0.0, 0.2, 0.9])
+def test_the_inherited_loss_is_the_cross_entropy_of_hearing_or_else_guessing(chance):
+    logits, tags = torch.randn(2, 5, 3), torch.tensor([[1.0, 0, 1], [0, 0, 1]])
+    guesses = chance + (1 - chance) * logits.sigmoid()
+    expected = torch.nn.functional.binary_cross_entropy(
+        guesses, tags[:, None].expand(2, 5, 3), reduction="none"
+    )
+    losses = inherited_loss(logits, tags, torch.full([3], chance), torch.ones(2, 5, dtype=torch.bool))
+    torch.testing.assert_close(losses, expected.mean(2).sum(1))
 
 
 @pytest.mark.parametrize(

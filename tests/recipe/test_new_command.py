@@ -77,6 +77,14 @@ def test_settings_suit_the_sounds(new, tmp_path, timed, rate, hertz, length, gap
     assert np.isfinite(Frontend(features)(*soundfile.read(tmp_path / "wavs/0.wav"))).all()
 
 
+@pytest.mark.parametrize(("length", "tagged", "steps"), [(0.5, 8, 5000), (0.5, 6, 10000), (0.05, 6, 5000)])
+def test_a_second_pass_for_unlabelled_audio_does_not_shorten_the_first(new, tmp_path, length, tagged, steps):
+    for n in range(8):
+        write_calls(tmp_path / f"wavs/{n}.wav", length=length, gap=0.5, seed=n)
+    table = write_rows(tmp_path / "tags.csv", "file,tags", [f"{n}.wav,call" for n in range(tagged)])
+    assert load_config(new("--train", table) / "conf/default.yaml")[""].training.steps == steps
+
+
 def test_eval_has_no_say_in_the_settings(new, tmp_path):
     for n in range(4):
         write_calls(tmp_path / f"wavs/{n}.wav", 48000, seed=n)

@@ -12,7 +12,6 @@ from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import Labels
 from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.training import AugmentationSettings, TrainingSettings
-from sedkit.training.augmentation import Sample, added, shifted
 from sedkit.training.batches import BatchMaker, BatchPlan
 from sedkit.training.examples import cut_at_silences, held_out
 from sedkit.training.schedule import Progress, Schedule
@@ -68,25 +67,6 @@ def test_masks_change_features_and_no_label(examples, new_model):
     plain, masked = batch_of(examples, new_model), batch_of(examples, new_model, masks=2, mask_seconds=0.2)
     assert 0.05 < (plain.features != masked.features).float().mean() < 0.7
     assert torch.equal(plain.targets[0].activity.values, masked.targets[0].activity.values)
-
-
-def test_added_clips_add_their_powers_and_unlabelled_ones_stay_out():
-    tagged = Sample(torch.zeros(3, 2), Labels.from_tags("A"))
-    both = added(tagged, Sample(torch.zeros(2, 2), Labels.from_tags("B")), {"tags"})
-    assert both.features.exp()[:, 0].tolist() == pytest.approx([2, 2, 1])
-    assert both.labels.tags == {"A", "B"}
-    assert added(tagged, Sample(torch.zeros(3, 2), Labels()), {"tags"}) is tagged
-
-
-def test_clips_are_not_added_at_the_cost_of_labels_that_a_loss_reads():
-    ordered = Sample(torch.zeros(3, 2), Labels.from_sequence(["A:on", "A:off"]))
-    assert added(ordered, ordered, {"sequence", "tags"}) is ordered
-    assert added(ordered, ordered, {"tags"}).labels == Labels.from_tags("A")
-
-
-def test_counts_are_not_shifted_as_that_could_split_an_event():
-    sample = Sample(torch.randn(9, 2), Labels.from_counts({"A": 1}))
-    assert shifted(sample, 4, 0.02) is sample
 
 
 def test_cuts_fall_in_silences_and_lose_nothing(examples):

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 from pydantic import TypeAdapter
@@ -12,7 +11,7 @@ from sedkit.core.settings.experiment import Settings
 from sedkit.features.normalisation import Moments
 from sedkit.training.loop import Trainer
 from sedkit.training.preparation import prepare, start_from
-from sedkit.training.self_training import guess_events, sure_tags
+from sedkit.training.self_training import guess_events
 
 SMALL = {
     "features": {"bands": 16},
@@ -71,7 +70,7 @@ def test_every_supervision_learns(examples, tmp_path, sections, measure, least, 
     assert least <= trainer.state.progress.history[-1][measure] <= most
 
 
-@pytest.mark.parametrize("optimiser", ["adamw", "sgd"])
+@pytest.mark.parametrize("optimiser", ["adamw", "muon", "sgd"])
 def test_a_resumed_run_ends_with_the_same_weights(examples, tmp_path, monkeypatch, optimiser):
     def new():
         training = {"steps": 20, "validations": 4, "optimiser": optimiser}
@@ -81,6 +80,7 @@ def test_a_resumed_run_ends_with_the_same_weights(examples, tmp_path, monkeypatc
             data={"labels": "tags"},
             self_training={"rounds": 2},
             mean_teacher={"weight": 1},
+            network={"channels": [8, 32]},  # wide enough for Muon
             training=training,
         )
 
@@ -102,6 +102,15 @@ def test_a_resumed_run_ends_with_the_same_weights(examples, tmp_path, monkeypatc
     )
 
 
+def test_from_tags_alone_the_local_branch_learns_that_silence_is_no_sound(examples, tmp_path):
+    trainer = trainer_for(examples[:45], examples[45:], data={"labels": "tags"})
+    trainer.run(tmp_path / "checkpoint")
+    noise = torch.randn(1, 80, 16) * 0.3
+    assert (
+        trainer.model.network(noise, torch.tensor([80])).local.sigmoid().mean() < 0.15
+    )  # a tag's chance is 0.6
+
+
 def test_weak_training_is_not_selected_by_timed_labels(examples):
     assert trainer_for(examples[:45], examples[45:]).select_by == "event_f1"
     assert trainer_for(examples[:45], examples[45:], data={"labels": "tags"}).select_by == "map"
@@ -110,23 +119,34 @@ def test_weak_training_is_not_selected_by_timed_labels(examples):
 def test_unlabelled_clips_never_become_negatives(examples, tmp_path):
     clips = examples[:20] + [replace(it, labels=Labels()) for it in examples[20:45]]
     assert len(trainer_for(clips, examples[45:]).train) == 20
-    trainer = trainer_for(clips, examples[45:], self_training={"rounds": 1, "start": 0.7})
+    trainer = trainer_for(clips, examples[45:], self_training={"rounds": 1}, training={"steps": 160})
     trainer.run(tmp_path / "checkpoint")
     guessed = {index: {event.label for event in events} for index, events in trainer.state.guesses.items()}
     assert len(guessed) > 10 and all(tags == examples[index].labels.tags for index, tags in guessed.items())
 
 
-@pytest.mark.parametrize(
-    ("scores", "tags"), [([0.9, 0.1], ["A"]), ([0.9, 0.85], ["A", "B"]), ([0.9, 0.28], []), ([0.6, 0.0], [])]
-)
-def test_an_unlabelled_clip_is_tagged_only_when_no_class_is_in_doubt(scores, tags):
-    assert sure_tags(np.array(scores), ["A", "B"]) == tags
+def test_unlabelled_clips_wait_for_a_second_pass_that_starts_from_the_model_without_them(examples, tmp_path):
+    clips = examples[:20] + [replace(it, labels=Labels()) for it in examples[20:45]]
+    sections = {"data": {"labels": "tags"}, "self_training": {"rounds": 2}}
+    alone, both = (
+        trainer_for(train, examples[45:], training={"steps": steps, "validations": steps // 16}, **sections)
+        for train, steps in ((clips[:20], 32), (clips, 64))
+    )
+    for name, trainer in ("alone", alone), ("both", both):
+        torch.manual_seed(0)
+        trainer.run(tmp_path / name)
+    first, second = (
+        [(it["learning_rate"], it["train_loss"]) for it in run.state.progress.history]
+        for run in (alone, both)
+    )
+    assert second[:2] == first and [rate for rate, _ in second[2:]] == [rate for rate, _ in first]
+    assert max(both.state.guesses) >= 20
 
 
 def test_a_clip_in_which_the_model_hears_nothing_is_not_taught_as_empty(examples):
     model = trainer_for(examples[:45], examples[45:], network={"output_bias": -9}).model
     clips = [replace(examples[0], labels=labels) for labels in (Labels(), Labels.from_tags([]))]
-    assert guess_events(model, clips) == {1: []}
+    assert guess_events(model, clips, first=True, unlabelled=True) == {1: []}
 
 
 def test_clips_whose_tokens_cannot_fit_are_named_before_training(examples, caplog):

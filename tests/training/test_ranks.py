@@ -67,6 +67,8 @@ def weights_of(trainer):
     return {name: it for name, it in trainer.model.network.state_dict().items() if it.is_floating_point()}
 
 
+# At the kink of a ReLU, a rounding error switches a whole gradient on or off.
+@patch("torch.nn.functional.relu", torch.nn.functional.silu)
 def stepped(examples, case):
     trainer, losses = trainer_for(examples, STEPS[case]), []
     for step, batch in zip(range(3), trainer.batches(), strict=False):

@@ -19,7 +19,7 @@ training:
   patience: 7
   batch_clips: 20
   balance: batches  # the paper also tries `weights`
-  learning_rate: 1e-3  # constant, and with no decay AdamW is Adam
+  learning_rate: 1e-3  # constant, and with no decay AdamW is Adam (here with β2 = 0.99)
   warm_up: 0
   final_factor: 1
   weight_decay: 0

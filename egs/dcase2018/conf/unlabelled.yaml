@@ -1,4 +1,4 @@
-# The default system, self-trained on the unlabelled set too.
+# The default system, then a second pass in which it learns from the unlabelled set too.
 base: default.yaml
 data: {train: [train_weak, train_unlabelled]}
-training: {steps: 2750}  # labelling more clips takes the time of the other 250
+training: {steps: 10000}  # 5000 for each pass

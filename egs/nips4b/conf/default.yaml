@@ -11,14 +11,13 @@ network:
   cells: 96  # wider, for 87 classes
   layers: 0  # a brief sound needs no memory of the whole clip
   time_kernels: [3, 3, 5, 3]  # among so many classes, its phrase names it
-training:
-  steps: 5000  # longer, for 87 classes
 decoding:
   method: double  # `scaled` would drop a lone note as a fragment of a phrase
   rule.gap_seconds: 0.02  # until tuned, a pause this short does not end an event
   tune_for: segment_micro  # the median class has 7 events in dev: too few to tune on its own event F1
 augmentation:
   warp: 0.02  # brief notes are told apart by their pitch
+  slide_bands: 0  # which this would change too
   stretch: 0.1  # and by their tempo
   addition: 0.8  # brief sounds seldom mask each other
 loss:

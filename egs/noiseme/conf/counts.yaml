@@ -1,4 +1,3 @@
 # How often each class sounds in each clip. The counts guide self-training.
 base: common.yaml
 data: {labels: counts}
-self_training: {rounds: 5}

@@ -2,4 +2,3 @@
 base: common.yaml
 data: {labels: sequence}
 loss: {ctl: 1}
-self_training: {rounds: 5}

@@ -1,5 +1,6 @@
 # The thesis's two models on the default network, and then the default system itself.
 base: common.yaml
+self_training: {rounds: 0}
 models:
   - name: framewise
     network: {output: monophonic}

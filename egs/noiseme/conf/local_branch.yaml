@@ -1,5 +1,6 @@
 # Hinted CTC with a feed-forward branch beside the recurrent one (thesis 3.5.3).
 base: common.yaml
+self_training: {rounds: 0}
 models:
   - name: framewise
     network: {output: monophonic}

@@ -1,5 +1,6 @@
 # Hinted CTC with a token each second inside long events (thesis 3.5.2).
 base: common.yaml
+self_training: {rounds: 0}
 models:
   - name: framewise
     network: {output: monophonic}

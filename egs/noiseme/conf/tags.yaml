@@ -1,4 +1,3 @@
 # Which classes sound in each clip.
 base: common.yaml
 data: {labels: tags}
-self_training: {rounds: 5}

@@ -1,5 +1,4 @@
 # The published settings of Wang (2017), sections 3.1 and 3.2, on sedkit's own statistics.
-base: common.yaml
 features: {kind: statistics, channels: each}
 network: {normalise: pca, components: 50, encoder: blstm, layers: 1, cells: 400, forget_bias: 1, dropout: 0}
 augmentation: {shift: false, stretch: 0, warp: 0, filter_db: 0, gain_db: 0, addition: 0, masks: 0}

@@ -1,5 +1,6 @@
 # CTC with no hint of where its tokens lie (thesis 3.2).
 base: common.yaml
+self_training: {rounds: 0}
 models:
   - name: framewise
     network: {output: monophonic}

@@ -96,7 +96,7 @@ class Settings:
         if self.agreement.models and self.data.labels in ("counts", "tags"):
             raise ValueError(f"agreement gives sequences, which data.labels: {self.data.labels} would forget")
         output, method = self.network.output, self.decoding.method
-        if output == "tokens" and method in ("double", "threshold"):
+        if output == "tokens" and method not in ("auto", "best_path", "beam"):
             raise ValueError(f"decoding.method {method} reads class activity, but network.output is tokens")
         if output != "tokens" and method == "beam":
             raise ValueError("decoding.method beam needs network.output: tokens")
@@ -121,6 +121,6 @@ class Settings:
                 raise ValueError(
                     "a waveform cannot be stretched or masked: set augmentation.stretch and masks to 0"
                 )
-            spectral = ("warp", "filter_db", "gain_db", "addition")
+            spectral = ("warp", "slide_bands", "filter_db", "gain_db", "addition")
             if used := [f"augmentation.{name}" for name in spectral if getattr(self.augmentation, name)]:
                 raise ValueError(f"{self.features.kind} features are no spectrum: set {', '.join(used)} to 0")

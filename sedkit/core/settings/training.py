@@ -30,6 +30,8 @@ class AugmentationSettings:
     shift: bool = True
     stretch: Annotated[float, Field(ge=0, le=0.5)] = 0.2
     warp: Annotated[float, Field(ge=0, le=0.5)] = 0.15
+    slide_bands: Weight = 0.0
+    interpolate: bool = True
     filter_db: Weight = 6.0
     gain_db: Weight = 3.0
     addition: Fraction = 0.5
@@ -80,7 +82,7 @@ class TrainingSettings:
     batch_clips: Count | None = 16
     batch_frames: Count = 50000  # feature frames, padding included
     cut_frames: Count | None = None
-    optimiser: Literal["adamw", "sgd"] = "adamw"
+    optimiser: Literal["adamw", "muon", "sgd"] = "adamw"
     learning_rate: Positive = 4e-3
     momentum: Annotated[float, Field(gt=0, lt=1)] = 0.9
     weight_decay: Weight = 0.05
