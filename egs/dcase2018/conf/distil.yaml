@@ -1,4 +1,4 @@
-# SN-F and SN-R (Wang 2017, section 3.3), taught at keyframes by the default system. It needs a GPU.
+# SN-F and SN-R (Wang 2017, section 3.3), taught at keyframes by a self-trained CRNN. It needs a GPU.
 data: {train: [train_weak, train_unlabelled], labels: tags}
 models:
   - name: teacher
