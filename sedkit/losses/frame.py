@@ -4,12 +4,12 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 
 def frame_loss(logits: Tensor, activity: Tensor, mask: Tensor) -> Tensor:
     """Binary cross-entropy of (batch, frames, classes), averaged over the classes."""
-    losses = binary_cross_entropy_with_logits(logits, activity.expand_as(logits), reduction="none")
+    losses = binary_cross_entropy_with_logits(logits, activity, reduction="none")
     return losses.mean(2).masked_fill(~mask, 0.0).sum(1)
 
 
@@ -19,8 +19,12 @@ def inherited_loss(logits: Tensor, tags: Tensor, chance: Tensor, mask: Tensor) -
     So its guess is chance + (1 - chance) y, and y is high just where it can hear the sound. Unlike MIL, this
     cares about the whole extent of an event.
     """
-    guesses = torch.logaddexp(logits, chance.log()) - torch.log1p(-chance)
-    return frame_loss(guesses, tags[:, None], mask)
+    # The guess is (exp(x) + chance) / (exp(x) + 1). Only the few tagged classes need its numerator.
+    rows, classes = tags.nonzero(as_tuple=True)
+    tagged = torch.logaddexp(logits[rows, :, classes], chance[classes, None].log())
+    untagged = ((1 - tags) * torch.log1p(-chance)).sum(1, keepdim=True)
+    losses = softplus(logits).sum(2).index_add(0, rows, -tagged) - untagged
+    return losses.masked_fill(~mask, 0.0).sum(1) / logits.shape[2]
 
 
 def monophonic_loss(logits: Tensor, activity: Tensor, mask: Tensor) -> Tensor:

@@ -92,5 +92,5 @@ def activity_losses(
         yield known.rows, settings.mil * losses.mean(1) * frames
     if (known := targets.inherited) and outputs.local is not None:
         rows = known.rows
-        chance = logits.new_zeros(1) if targets.chance is None else targets.chance
+        chance = logits.new_zeros(logits.shape[2]) if targets.chance is None else targets.chance
         yield rows, settings.inherited * inherited_loss(outputs.local[rows], known.values, chance, mask[rows])

@@ -43,9 +43,9 @@ class Pooling(nn.Module):
             log_rates = (self.p_norm * log_softplus(logits)).masked_fill(padding, -math.inf)
             return inverse_log_softplus(log_rates.logsumexp(1) / self.p_norm)
         log_on = logsigmoid(logits)
-        weights = self.log_weights(log_on, attention).masked_fill(padding, -math.inf)
+        weighted = (self.log_weights(log_on, attention) + log_on).masked_fill_(padding, -math.inf)
         # The weighted means of y and of 1 - y share a denominator, which cancels in the logit.
-        return (weights + log_on).logsumexp(1) - (weights + log_on - logits).logsumexp(1)
+        return weighted.logsumexp(1) - (weighted - logits).logsumexp(1)
 
     def log_weights(self, log_on: Tensor, attention: Tensor | None) -> Tensor:
         match self.kind:
