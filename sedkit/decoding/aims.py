@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sedkit.core.settings.decoding import Measure
+from sedkit.core.settings.decoding import F1Kind
 from sedkit.decoding.timeline import Runs, Timeline
 from sedkit.scoring.event_table import EventTable
 from sedkit.scoring.events import matched_events
@@ -19,7 +19,7 @@ Count = Callable[[Runs, NDArray[np.bool_]], tuple[Numbers, Numbers]]
 
 @dataclass(frozen=True)
 class Aim:
-    measure: Measure
+    measure: F1Kind
     collar: float
     segment: float = SEGMENT
 

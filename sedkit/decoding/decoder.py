@@ -10,7 +10,7 @@ from sedkit.core.errors import InputError
 from sedkit.core.events import Event
 from sedkit.core.labels import Labels
 from sedkit.core.scores import Scores
-from sedkit.core.settings.decoding import DecodingSettings, Measure, Method, Rule
+from sedkit.core.settings.decoding import DecodingSettings, F1Kind, Method, Rule
 from sedkit.core.settings.network import Output
 from sedkit.core.tokens import MIDDLE, timed_tokens
 from sedkit.core.vocabulary import Vocabulary
@@ -61,7 +61,7 @@ class Decoder:
             rule = replace(rule, step_seconds=step, ratio=ratio, high=0.0, confidence=confidence)
         return cls(method, (rule,) * len(vocabulary.classes))
 
-    def adapted(self, clips: Iterable[Scores], tune_for: Measure = "event") -> Decoder:
+    def adapted(self, clips: Iterable[Scores], tune_for: F1Kind = "event") -> Decoder:
         """Scaled to the length of each class's sounds in these clips. It reads no labels."""
         if self.method not in ("auto", "scaled"):
             return self
@@ -96,7 +96,7 @@ class Decoder:
         vocabulary: Vocabulary,
         output: Output,
         collar: float,
-        tune_for: Measure = "event",
+        tune_for: F1Kind = "event",
         segment: float = SEGMENT,
     ) -> Decoder | None:
         """None if there is nothing to tune, or the labels say too little to tune it."""

@@ -7,7 +7,7 @@ from pydantic.dataclasses import dataclass
 from sedkit.core.settings.base import STRICT, Count, Fraction, Positive, Weight
 
 Method = Literal["auto", "scaled", "boxes", "double", "threshold", "best_path", "beam"]
-Measure = Literal["event", "segment", "segment_micro"]
+F1Kind = Literal["event", "segment", "segment_micro"]
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -33,7 +33,7 @@ class DecodingSettings:
     threshold: Fraction = 0.5  # of `threshold` and `boxes`, and of `best_path` over activity
     beam: Count = 16
     tune: bool = True
-    tune_for: Measure = "event"
+    tune_for: F1Kind = "event"
     false_alarms_per_hour: Weight | None = None  # of all classes together, on dev
 
     def __post_init__(self) -> None:
