@@ -67,9 +67,11 @@ def test_noiseme_merges_splits_and_trains_ctc_from_the_frame_wise_model(shell, r
 def test_noiseme_keeps_a_given_test_set_out_of_training(shell, recordings, tmp_path):
     shutil.copytree(recordings, tmp_path / "corpus")
     rows = (recordings / "labels.csv").read_text().splitlines()
-    (tmp_path / "corpus/labels.csv").write_text("\n".join(rows[:-8]))
+    (tmp_path / "corpus/labels.csv").write_text("\n".join(rows[:-12]))
     (tmp_path / "corpus/test.csv").write_text("\n".join(rows[:1] + rows[-8:]))
-    shell("egs/noiseme/run.sh", "--corpus", tmp_path / "corpus", "--workdir", tmp_path, "--stop-stage", 1)
+    words = "--corpus", tmp_path / "corpus", "--workdir", tmp_path, "--set", "prepare.unlabelled=audio"
+    shell("egs/noiseme/run.sh", *words, "--stop-stage", 1)
+    assert [clip.id for clip in read_data_dir(tmp_path / "data/train_unlabelled").clips] == ["audio/rec%207"]
     assert list(read_data_dir(tmp_path / "data/eval").names().values()) == ["rec 8.wav", "rec 9.wav"]
     assert len(read_data_dir(tmp_path / "data/dev").clips) == 2
 

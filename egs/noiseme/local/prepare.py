@@ -26,8 +26,12 @@ def prepare(
     folder: Path,
     merge_map: Path = Path("conf/merge_map.txt"),
     labels: tuple[str, ...] = ("**/*.tsv", "**/*.csv", "**/*.txt", "**/*.TextGrid", "**/*.eaf"),
+    unlabelled: str | None = None,
 ) -> Corpus:
-    """`labels` are patterns under the corpus. Tables named dev, test or eval keep their own split."""
+    """`labels` are patterns under the corpus. Tables named dev, test or eval keep their own split.
+
+    `unlabelled` is a folder under the corpus. Its audio that no table names is the set train_unlabelled.
+    """
     found = sorted({path for pattern in labels for path in folder.glob(pattern) if path.name[0] != "."})
     own = [path for path in found if not path.with_name("scores.scp").exists()]  # not a model's output
     own = [path for path in own if path.resolve() != merge_map.resolve()]
@@ -55,6 +59,15 @@ def prepare(
             merge_map,
             listed(names, 50),
         )
+    if unlabelled:
+        labelled = {clip.id for clips in sets.values() for clip in clips}
+        sets["train_unlabelled"] = [
+            Clip(key, str(folder / file), Labels())
+            for file, key in audio.ids.items()
+            if key not in labelled and (folder / file).is_relative_to(folder / unlabelled)
+        ]
+        if not sets["train_unlabelled"]:
+            raise InputError.at(folder / unlabelled, None, "there is no unlabelled audio here")
     shares = {"train": 3} | {name: 1 for name in ("dev", "eval") if name not in sets}
     sets |= balanced_split(sets.get("train", []), shares)
     return Corpus(sets, missing=missing)
