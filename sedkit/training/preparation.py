@@ -101,10 +101,11 @@ def usable(examples: list[Example], targets: TargetMaker, settings: Settings) ->
             f" data.labels is {settings.data.labels}"
         )
     if not settings.self_training.rounds and not settings.mean_teacher.weight:
-        if idle := [example.id for example in examples if example.id not in feeding]:
-            logger.warning(
-                "leaving out %d clips with no labels that the losses read: %s", len(idle), listed(idle)
-            )
+        idle = [example for example in examples if example.id not in feeding]
+        if unlabelled := sum(not it.labels.level for it in idle):
+            logger.info("with no self-training, it does not learn from the %d unlabelled clips", unlabelled)
+        if unread := [it.id for it in idle if it.labels.level]:
+            logger.warning("leaving out %d clips whose labels no loss reads: %s", len(unread), listed(unread))
         examples = [example for example in examples if example.id in feeding]
     if unfit := {example.id for example in examples if not targets.fits(example.labels, example.frames)}:
         cause = f"{len(unfit)} clips have too few frames of {targets.grid.seconds:g} s for their labels"

@@ -4,29 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pydantic import TypeAdapter
+from small_trainer import GRID, trainer_for
 
 from sedkit import Event, InputError
-from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import Labels
-from sedkit.core.settings.experiment import Settings
 from sedkit.core.settings.training import TrainingSettings
-from sedkit.features.normalisation import Moments
 from sedkit.io.archives import Archive, ArchiveWriter, write_scp
 from sedkit.training import bags as bags_module
 from sedkit.training.examples import Example, Keyframes
 from sedkit.training.long_clips import bounded
-from sedkit.training.loop import Trainer
-from sedkit.training.preparation import prepare
 
-GRID, FRAMES, EVENT = FrameGrid(16000, 320), 15000, 25
+FRAMES, EVENT = 15000, 25
 BANDS = {"A": slice(2, 6), "B": slice(10, 14)}
-SMALL = {
-    "features": {"bands": 16},
+BAGS = {
     "data": {"labels": "tags"},
-    "network": {"channels": [8, 16], "time_kernels": [3, 3], "time_strides": [2, 2], "cells": 16},
     "self_training": {"rounds": 2},
-    "training": {"steps": 120, "batch_clips": 8, "validations": 2, "learning_rate": 0.02, "cut_frames": 192},
+    "training": {"steps": 120, "cut_frames": 192},
 }
 
 
@@ -58,13 +51,6 @@ def early_searches(monkeypatch):
     monkeypatch.setattr(bags_module, "SEARCH_FROM", 1)
 
 
-def trainer_for(train, dev, **sections):
-    tree = {name: SMALL.get(name, {}) | sections.get(name, {}) for name in SMALL | sections}
-    settings = TypeAdapter(Settings).validate_python(tree)
-    model, train, dev = prepare(settings, ["A", "B"], GRID, Moments(), train, dev)
-    return Trainer(model, settings, train, dev)
-
-
 def share_of_true_digests(trainer, recordings):
     """Of those that hold just the classes that they are labelled with."""
     events, true = {it.id: it.labels.events for it in recordings}, []
@@ -77,7 +63,7 @@ def share_of_true_digests(trainer, recordings):
 
 
 def test_a_rare_event_is_learned_from_the_tags_of_long_recordings(recordings, tmp_path):
-    trainer = trainer_for(recordings[:8], recordings[8:])
+    trainer = trainer_for(recordings[:8], recordings[8:], BAGS)
     assert share_of_true_digests(trainer, recordings) > 0.9
     trainer.run(tmp_path / "checkpoint")
     assert share_of_true_digests(trainer, recordings) > 0.9
@@ -88,7 +74,7 @@ def test_a_rare_event_is_learned_from_the_tags_of_long_recordings(recordings, tm
 def test_a_bag_is_searched_to_its_end_but_never_held_whole(recordings, tmp_path, monkeypatch):
     reads, rows = [], Archive.rows
     monkeypatch.setattr(Archive, "rows", lambda *given: reads.append(given[2:]) or rows(*given))
-    trainer = trainer_for(recordings[1:3], recordings[3:4])
+    trainer = trainer_for(recordings[1:3], recordings[3:4], BAGS)
     before = len(reads)
     assert trainer.bags.search(0.11, step=12)
     assert (
@@ -99,7 +85,7 @@ def test_a_bag_is_searched_to_its_end_but_never_held_whole(recordings, tmp_path,
 
 
 def test_searches_take_the_bags_in_turn_when_there_is_no_time_for_all(recordings):
-    bags, changed = trainer_for(recordings[:4], recordings[8:9]).bags, []
+    bags, changed = trainer_for(recordings[:4], recordings[8:9], BAGS).bags, []
     for step, done in enumerate([0.11, 0.15, 0.21, 0.31], 1):
         before = dict(bags.starts)
         bags.search(done, step)
@@ -108,7 +94,7 @@ def test_searches_take_the_bags_in_turn_when_there_is_no_time_for_all(recordings
 
 
 def test_every_tag_of_a_crowded_bag_has_its_place_in_each_digest(recordings):
-    bags = trainer_for(recordings[:2], recordings[8:9]).bags
+    bags = trainer_for(recordings[:2], recordings[8:9], BAGS).bags
     scores, cells = np.zeros((-(-FRAMES // bags.cell), 10), np.float32), np.arange(9) * 117
     scores[cells, np.arange(9)] = 0.4
     digests, blanks = np.split(bags.draw(0, scores[:, :9], scores[:, 9:])[..., None] - cells * bags.cell, 2)

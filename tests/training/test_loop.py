@@ -2,30 +2,13 @@ from dataclasses import replace
 
 import pytest
 import torch
-from pydantic import TypeAdapter
+from small_trainer import trainer_for
 
 from sedkit import InputError
-from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import Labels
-from sedkit.core.settings.experiment import Settings
-from sedkit.features.normalisation import Moments
 from sedkit.training.loop import Trainer
-from sedkit.training.preparation import prepare, start_from
+from sedkit.training.preparation import start_from
 from sedkit.training.self_training import guess_events
-
-SMALL = {
-    "features": {"bands": 16},
-    "network": {"channels": [8, 16], "time_kernels": [3, 3], "time_strides": [2, 2], "cells": 16},
-    "training": {"steps": 100, "batch_clips": 8, "validations": 2, "learning_rate": 0.02},
-}
-
-
-def trainer_for(train, dev, **sections):
-    tree = {name: SMALL.get(name, {}) | sections.get(name, {}) for name in SMALL | sections}
-    settings = TypeAdapter(Settings).validate_python(tree)
-    moments = Moments().accumulate(train[0].channel())
-    model, train, dev = prepare(settings, ["A", "B"], FrameGrid(16000, 320), moments, train, dev)
-    return Trainer(model, settings, train, dev)
 
 
 def only(weight):
@@ -153,6 +136,12 @@ def test_clips_whose_tokens_cannot_fit_are_named_before_training(examples, caplo
     crowded = replace(examples[0], labels=Labels.from_sequence(["A:on", "A:off"] * 20))
     trainer = trainer_for([crowded, *examples[1:45]], examples[45:], network={"output": "tokens"})
     assert len(trainer.train) == 44 and "too few frames" in caplog.text and "c00" in caplog.text
+
+
+def test_only_labelled_clips_that_no_loss_reads_are_warned_of(examples, caplog):
+    clips = [replace(examples[0], labels=Labels()), replace(examples[1], labels=Labels.from_tags("A"))]
+    assert len(trainer_for(clips + examples[2:45], examples[45:], network={"output": "tokens"}).train) == 43
+    assert "c01" in caplog.text and "c00" not in caplog.text
 
 
 def test_labels_that_no_loss_reads_are_an_error(examples):

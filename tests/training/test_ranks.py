@@ -8,27 +8,16 @@ from unittest.mock import patch
 
 import pytest
 import torch
-from pydantic import TypeAdapter
+from small_trainer import trainer_for
 
-from sedkit.core.grid import FrameGrid
 from sedkit.core.labels import LEVELS, Labels
-from sedkit.core.settings.experiment import Settings
-from sedkit.features.normalisation import Moments
 from sedkit.training import bags
 from sedkit.training.launching import joined, launch
 from sedkit.training.loop import Trainer
-from sedkit.training.preparation import prepare
 from sedkit.training.ranks import Ranks
 
-SMALL = {
-    "features": {"bands": 16},
-    "network": {
-        "channels": [8, 64],
-        "time_kernels": [3, 3],
-        "time_strides": [2, 2],
-        "cells": 8,
-        "dropout": 0,
-    },
+EXACT = {
+    "network": {"channels": [8, 64], "cells": 8, "dropout": 0},
     # With SGD and no clipping, a gradient of the wrong size shows in the weights.
     "training": {"batch_clips": 5, "optimiser": "sgd", "learning_rate": 0.1, "clip_norm": None, "warm_up": 0},
 }
@@ -50,17 +39,13 @@ RUN = {
 }
 
 
-def trainer_for(examples, sections, **network):
-    tree = {name: SMALL.get(name, {}) | sections.get(name, {}) for name in SMALL | sections}
-    settings = TypeAdapter(Settings).validate_python(tree | {"network": tree["network"] | network})
+def mixed_trainer(examples, sections, **network):
     mixed = [replace(it, labels=it.labels.at_most(LEVELS[n % 4])) for n, it in enumerate(examples[:18])]
     mixed += [replace(it, labels=Labels()) for it in examples[18:21]]
     mixed += [
         replace(it, labels=it.labels.at_most("tags"), bag=True) for it in examples[21:24] if sections is RUN
     ]
-    grid = FrameGrid(16000, 320)
-    model, train, dev = prepare(settings, ["A", "B"], grid, Moments(), mixed, examples[-4:])
-    return Trainer(model, settings, train, dev)
+    return trainer_for(mixed, examples[-4:], EXACT, sections, network=network)
 
 
 def weights_of(trainer):
@@ -70,7 +55,7 @@ def weights_of(trainer):
 # At the kink of a ReLU, a rounding error switches a whole gradient on or off.
 @patch("torch.nn.functional.relu", torch.nn.functional.silu)
 def stepped(examples, case):
-    trainer, losses = trainer_for(examples, STEPS[case]), []
+    trainer, losses = mixed_trainer(examples, STEPS[case]), []
     for step, batch in zip(range(3), trainer.batches(), strict=False):
         trainer.state.progress.step = step
         losses.append(trainer.step(batch))
@@ -79,7 +64,7 @@ def stepped(examples, case):
 
 @patch.object(bags, "SEARCH_FROM", 1)
 def trained(examples, checkpoint, dropout, fatal=None):
-    trainer = trainer_for(examples, RUN, dropout=dropout)
+    trainer = mixed_trainer(examples, RUN, dropout=dropout)
 
     def step(batch):
         if trainer.state.progress.step == fatal:
