@@ -46,6 +46,7 @@ ENVIRONMENT = {
 def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
     """A parser that lists every command, and knows the arguments of the one that `words` names."""
     parser = argparse.ArgumentParser(prog="sedkit", description="Sound event detection from cheap labels.")
+    parser.add_argument("--version", action="version", version=version() if "--version" in words else "")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     score = commands.add_parser("score", help="compare a system's output with a reference")
     groups = {"": commands, "score": score.add_subparsers(required=True, metavar="KIND")}
@@ -57,6 +58,12 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def version() -> str:
+    from importlib import metadata  # slow to import
+
+    return f"sedkit {metadata.version('sedkit-audio')}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
