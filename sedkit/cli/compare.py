@@ -8,6 +8,7 @@ from pathlib import Path
 from sedkit.cli.event_inputs import read_reference, read_system
 from sedkit.cli.score_events import fraction, seconds
 from sedkit.core.errors import InputError
+from sedkit.io.data_labels import label_source
 from sedkit.io.event_tables import read_durations
 from sedkit.io.label_findings import report_odd_events
 from sedkit.reports.comparison import comparison_report
@@ -22,8 +23,8 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, alike = parser.add_argument, "as in `score events` (default: %(default)s)"
-    add("reference", metavar="REF", type=Path, help="table of filename, onset, offset and event_label")
-    add("first", metavar="A", type=Path, help="a system's events, in the same kind of table")
+    add("reference", metavar="REF", type=label_source, help="timed labels: a file or a folder")
+    add("first", metavar="A", type=Path, help="a system's events, in any label format")
     add("second", metavar="B", type=Path, nargs="?", help="another system's, to test against A")
     add("--durations", metavar="TSV", type=Path, help=alike)
     add("--collar", metavar="SECONDS", type=seconds, default=COLLAR, help=alike)

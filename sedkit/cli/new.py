@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from sedkit.core.errors import InputError
+from sedkit.io.data_labels import label_source
 from sedkit.recipe.scaffolding import TEMPLATE, copy_recipe, fit_template, new_folder
 
 logger = logging.getLogger(__name__)
@@ -27,7 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="recordings, at any depth; those with no row are unlabelled",
     )
     for name, summary in LABELS.items():
-        add(f"--{name}", type=Path, nargs="+", action="extend", default=[], metavar="LABELS", help=summary)
+        add(
+            f"--{name}",
+            type=label_source,
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="LABELS",
+            help=summary,
+        )
     add("--from", dest="recipe", metavar="RECIPE", help="copy a shipped recipe instead, such as synth")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from sedkit.cli.comparing import print_score
 from sedkit.cli.event_inputs import read_reference, read_system
 from sedkit.core.errors import InputError
+from sedkit.io.data_labels import label_source
 from sedkit.io.event_tables import read_durations
 from sedkit.io.label_findings import report_odd_events
 from sedkit.io.site_tables import read_sites
@@ -26,8 +27,8 @@ from sedkit.scoring.segments import SEGMENT
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("reference", metavar="REF", type=Path, help="table of filename, onset, offset and event_label")
-    add("hypothesis", metavar="HYP", type=Path, help="the system's events, in the same kind of table")
+    add("reference", metavar="REF", type=label_source, help="timed labels: a file or a folder")
+    add("hypothesis", metavar="HYP", type=Path, help="the system's events, in any label format")
     add(
         "--durations",
         metavar="TSV",

@@ -9,6 +9,7 @@ import numpy as np
 
 from sedkit.cli.event_inputs import read_reference
 from sedkit.core.errors import InputError, listed, suggestion
+from sedkit.io.data_labels import label_source
 from sedkit.io.event_tables import read_durations
 from sedkit.io.frame_scores import DURATIONS, TimedScores, read_frame_scores
 from sedkit.io.label_findings import report_odd_classes, report_odd_events
@@ -22,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("reference", metavar="REF", type=Path, help="table of filename, onset, offset and event_label")
+    add("reference", metavar="REF", type=label_source, help="timed labels: a file or a folder")
     add(
         "scores", metavar="SCORES", type=Path, help="scores.scp, or a folder with a score table for each clip"
     )

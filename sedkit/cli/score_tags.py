@@ -9,6 +9,7 @@ import numpy as np
 from sedkit.cli.comparing import compare_classes, print_score
 from sedkit.core.errors import InputError
 from sedkit.io.clip_names import match_names
+from sedkit.io.data_labels import label_source
 from sedkit.io.event_tables import events_in
 from sedkit.io.kaldi_tables import missing_clips
 from sedkit.io.table_kinds import kind_of
@@ -20,7 +21,7 @@ from sedkit.scoring.tags import THRESHOLD, score_tags, tag_matrix
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("reference", metavar="REF", type=Path, help="labels of any kind: a file or a folder")
+    add("reference", metavar="REF", type=label_source, help="labels of any kind: a file or a folder")
     add(
         "hypothesis",
         metavar="HYP",

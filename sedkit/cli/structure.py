@@ -2,10 +2,10 @@
 
 import argparse
 import json
-from pathlib import Path
 
 from sedkit.cli.event_inputs import timed_events
 from sedkit.core.errors import InputError
+from sedkit.io.data_labels import label_source
 from sedkit.io.tables import read_table
 from sedkit.reports.header import header_json, report_header
 from sedkit.reports.structure import structure_report
@@ -13,7 +13,9 @@ from sedkit.scoring.structure import structure_json, temporal_structure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("events", metavar="EVENTS", type=Path, help="timed events: references or detections")
+    parser.add_argument(
+        "events", metavar="EVENTS", type=label_source, help="timed events: references or detections"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON, with shares as fractions")
 
 

@@ -21,6 +21,19 @@ def class_name(field: str) -> str:
     return unicodedata.normalize("NFC", unescaped(field))
 
 
+def label_source(name: str) -> Path:
+    """A data directory's table, as stage 5 names its reference, stands for the directory.
+
+    Alone it lacks the clips' names, the escapes and the missing clips. Beside other tables, `events` is still
+    read alone, since a directory with untimed clips gives only tags.
+    """
+    path = Path(name)
+    if path.name not in ("events", "counts", "tags") or not path.with_name("wav.scp").is_file():
+        return path
+    tables = [table for table in FILES.values() if path.with_name(table).is_file()]
+    return path.parent if path.name in tables and (path.name != "events" or not tables[1:]) else path
+
+
 def write_labels(folder: Path, clips: Sequence[Clip]) -> None:
     """Only each clip's strongest level is written. The weaker ones follow from it."""
     for level, name in FILES.items():

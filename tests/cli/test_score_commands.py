@@ -163,3 +163,31 @@ def test_compare_leaves_out_a_data_directorys_missing_clips_too(sedkit, tmp_path
     assert (status, out) == sedkit("compare", dev, tmp_path / "kept.tsv", "--json")[:2]
     assert json.loads(out)["coverage"] == {"covered": 2, "total": 3}
     assert "missing are not scored: 1" in err and "no detections" not in err
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "text"),
+    [
+        ("events", "events", "u1 0 1 Great%20tit\nu1 2 3 Dog\nu2\n"),
+        ("tags", "counts", "u1 Great%20tit 1\nu1 Dog 1\nu2\n"),
+        ("tags", "tags", "u1 Dog Great%20tit\nu2\n"),
+    ],
+)
+def test_the_table_that_stage_5_names_stands_for_its_data_directory(sedkit, tmp_path, kind, table, text):
+    files = {"wav.scp": "u1 /audio/a.wav\nu2 /audio/b.wav\n", "missing": "lost\n", table: text}
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    (tmp_path / "hyp.tsv").write_text(HEADER + "a.wav\t0\t1\tGreat tit\na.wav\t2\t3\tDog\nb.wav\t\t\t\n")
+
+    result = json.loads(sedkit("score", kind, tmp_path / table, tmp_path / "hyp.tsv", "--json")[1])
+    assert result.get("event", result)["macro_f1"] == 1
+    assert result["coverage"] == {"covered": 2, "total": 3}
+    assert result["reference_file"]["sha256"] == hashlib.sha256(text.encode()).hexdigest()
+
+
+def test_the_events_of_a_partly_timed_data_directory_are_scored_alone(sedkit, tmp_path):
+    files = {"wav.scp": "a /audio/a.wav\nb /audio/b.wav\n", "events": "a 0 1 Dog\n", "tags": "b Dog\n"}
+    for name, content in (files | {"hyp.tsv": HEADER + "a.wav\t0\t1\tDog\n"}).items():
+        (tmp_path / name).write_text(content)
+    result = json.loads(sedkit("score", "events", tmp_path / "events", tmp_path / "hyp.tsv", "--json")[1])
+    assert result["event"]["macro_f1"] == 1
