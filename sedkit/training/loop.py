@@ -110,8 +110,11 @@ class Trainer:
             return searched
         self.model.network.eval()
         guess = partial(guess_events, self.model, first=not self.state.guesses, unlabelled=second_pass)
-        self.state.guesses = self.ranks.spread(guess, self.bags.clips())
+        self.state.guesses = self.ranks.spread(guess, clips := self.bags.clips())
         progress.rounds = due
+        if second_pass:
+            tagged = [n in self.state.guesses for n, it in enumerate(clips) if not it.labels.level]
+            logger.info("second pass, with tags for %d of the %d unlabelled clips", sum(tagged), len(tagged))
         return True
 
     def step(self, batch: Batch) -> float:
