@@ -37,6 +37,18 @@ def as_maps(planes: Tensor) -> Tensor:
     return planes.transpose(1, 2).contiguous(memory_format=torch.channels_last)
 
 
+class AcrossBands(nn.Conv2d):
+    """Its kernel covers all the bands. With those taken as channels, a CPU runs it much faster."""
+
+    def __init__(self, planes: int, bands: int, width: int) -> None:
+        super().__init__(planes, width, (1, bands), bias=False)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        by_frame = maps.permute(0, 2, 3, 1).flatten(2)[:, None].permute(0, 3, 1, 2)
+        kernel = self.weight.permute(0, 2, 3, 1).flatten(1)[..., None, None]
+        return functional.conv2d(by_frame, kernel).transpose(2, 3)
+
+
 class Crnn(Encoder):
     """Strided convolutions with a short reach in time, then a BLSTM with a skip around it."""
 
@@ -59,7 +71,7 @@ class Crnn(Encoder):
             self.convolutions.append(convolution)
             self.norms.append(ZeroPadding() if plain else MaskedBatchNorm(channels))
             planes, bands = channels, (bands + 1) // 2
-        self.convolutions.append(nn.Conv2d(planes, width, (1, bands), bias=False))
+        self.convolutions.append(AcrossBands(planes, bands, width))
         self.norms.append(MaskedBatchNorm(width))
         self.convolutions.to(memory_format=torch.channels_last)
         self.strides = (*settings.time_strides, 1)

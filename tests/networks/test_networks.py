@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from sedkit.core.settings.features import FeatureSettings
+from sedkit.networks.encoders import AcrossBands
 from sedkit.networks.padding import frame_mask
 from sedkit.networks.pooling import Pooling
 from sedkit.networks.recurrent import Bidirectional
@@ -59,6 +60,11 @@ def test_recurrent_layers_equal_torchs_on_packed_sequences(kind):
     packed = theirs(nn.utils.rnn.pack_padded_sequence(frames, counts, batch_first=True))[0]
     expected, mask = nn.utils.rnn.pad_packed_sequence(packed, batch_first=True)[0], frame_mask(counts, 11)
     torch.testing.assert_close(ours(frames, counts)[mask], expected[mask])
+
+
+def test_the_layer_across_bands_equals_torchs_convolution():
+    layer, maps = AcrossBands(3, 5, 4), torch.randn(2, 3, 7, 5)
+    torch.testing.assert_close(layer(maps), torch.nn.functional.conv2d(maps, layer.weight))
 
 
 def test_forget_gates_start_at_the_bias():
