@@ -32,6 +32,7 @@ class Peer(NamedTuple):
 def start_up(imports: str) -> float | None:
     """Seconds, or None if the imports fail."""
     try:
+        run(sys.executable, "-c", imports)  # the first import may compile
         return best_seconds(lambda: run(sys.executable, "-c", imports))[0]
     except subprocess.CalledProcessError:
         return None
