@@ -1,3 +1,3 @@
-# What the other configs share. Alone, it is the default system on timed labels.
+# What the other configs share.
 base: ../../template/conf/method.yaml
 training: {cut_frames: 500}  # 10 s

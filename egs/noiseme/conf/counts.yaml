@@ -1,3 +1,3 @@
 # How often each class sounds in each clip. The counts guide self-training.
-base: common.yaml
+base: timed.yaml
 data: {labels: counts}

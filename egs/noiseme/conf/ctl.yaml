@@ -1,4 +1,4 @@
 # Connectionist temporal localization: the order of the boundaries, with no times.
-base: common.yaml
+base: timed.yaml
 data: {labels: sequence}
 loss: {ctl: 1}

@@ -1,3 +1,3 @@
 # Which classes sound in each clip.
-base: common.yaml
+base: timed.yaml
 data: {labels: tags}
