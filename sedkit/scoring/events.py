@@ -82,8 +82,10 @@ def _close_pairs(
     reach = collar + 8 * np.spacing(ref_place.max() + span)  # rounding on that axis must lose no pair
     order = np.argsort(hyp_place, kind="stable")
     hyp_place = hyp_place[order]
-    first = np.searchsorted(hyp_place, ref_place - reach, side="left")
-    near = np.searchsorted(hyp_place, ref_place + reach, side="right") - first
+    rising = np.argsort(ref_place, kind="stable")  # searches in this order stay in the processor's cache
+    first, near = np.empty((2, len(ref)), np.int64)
+    first[rising] = np.searchsorted(hyp_place, ref_place[rising] - reach, side="left")
+    near[rising] = np.searchsorted(hyp_place, ref_place[rising] + reach, side="right") - first[rising]
     rows = np.repeat(np.arange(len(ref)), near)
     others = order[np.arange(len(rows)) + (first - np.cumsum(near) + near)[rows]]
     onsets, offsets = times_agree(ref[rows], hyp[others], collar, offset_fraction)
