@@ -25,7 +25,7 @@ TEST = [
 
 setup(
     name="sedkit-audio",
-    version="0.1.0",
+    version="0.2.0",
     description="Kaldi-style recipes that learn what sound happens when from tags, counts or order",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
