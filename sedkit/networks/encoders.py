@@ -46,7 +46,9 @@ class AcrossBands(nn.Conv2d):
     def forward(self, maps: Tensor) -> Tensor:
         by_frame = maps.permute(0, 2, 3, 1).flatten(2)[:, None].permute(0, 3, 1, 2)
         kernel = self.weight.permute(0, 2, 3, 1).flatten(1)[..., None, None]
-        return functional.conv2d(by_frame, kernel).transpose(2, 3)
+        frames = functional.conv2d(by_frame, kernel)[:, :, 0].transpose(1, 2)
+        # A plain transpose leaves strides for which torch's batch norm can give a wrong gradient.
+        return frames[:, :, None].permute(0, 3, 1, 2)
 
 
 class Crnn(Encoder):

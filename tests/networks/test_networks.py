@@ -62,9 +62,16 @@ def test_recurrent_layers_equal_torchs_on_packed_sequences(kind):
     torch.testing.assert_close(ours(frames, counts)[mask], expected[mask])
 
 
-def test_the_layer_across_bands_equals_torchs_convolution():
-    layer, maps = AcrossBands(3, 5, 4), torch.randn(2, 3, 7, 5)
-    torch.testing.assert_close(layer(maps), torch.nn.functional.conv2d(maps, layer.weight))
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_the_layer_across_bands_equals_torchs_convolution_also_under_batch_norm(layout):
+    torch.manual_seed(0)
+    layer, norm, maps = AcrossBands(3, 5, 4), nn.BatchNorm2d(4), torch.randn(2, 3, 7, 5)
+    found, expected = layer(maps), nn.functional.conv2d(maps, layer.weight)
+    torch.testing.assert_close(found, expected)
+    above = torch.randn(2, 4, 7, 1).clone(memory_format=layout)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(norm(it), layer.weight, above) for it in (found, expected))
+    )
 
 
 def test_forget_gates_start_at_the_bias():
