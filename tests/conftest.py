@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from sedkit.cli import main
+from sedkit.cli import ENVIRONMENT, main
 
+os.environ.update({name: value for name, value in ENVIRONMENT.items() if "TELEMETRY" in name})
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

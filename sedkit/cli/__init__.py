@@ -40,6 +40,9 @@ ENVIRONMENT = {
     # Or glibc returns each large tensor to the system, and a third of training goes on page faults.
     "MALLOC_MMAP_THRESHOLD_": str(1 << 28),
     "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+    # Or these libraries report to their makers on the machine and its models.
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 
 

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -96,3 +99,22 @@ def test_what_cannot_be_exported_is_refused_with_the_cause(new_model, sedkit, tm
     status, _, errors = sedkit("export", tmp_path / "m")
     assert status == 2 and "cannot be exported: its features are of kind statistics" in errors
     assert "ends in .onnx" in sedkit("export", tmp_path / "m", "-o", tmp_path / "m")[2]
+
+
+def test_telemetry_is_off_before_onnxruntime_starts(new_model, tmp_path):
+    new_model().save(tmp_path / "m.safetensors")
+    program = """if True:
+        import os, sys
+        from sedkit.cli import main
+
+        def stop_at_import(event, about):
+            if event == "import" and about[0].startswith("onnxruntime"):
+                print(os.getenv("ORT_DISABLE_TELEMETRY"), os.getenv("HF_HUB_DISABLE_TELEMETRY"), flush=True)
+                os._exit(0)
+
+        sys.addaudithook(stop_at_import)
+        main(["export", "m.safetensors"])
+    """
+    env = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=env, capture_output=True)
+    assert done.stdout.split() == [b"1", b"1"], done.stderr
