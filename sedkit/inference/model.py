@@ -104,7 +104,7 @@ class Model:
 
     def scores(self, channels: Sequence[Outputs], duration: float) -> Scores:
         values, tags = self.probabilities(channels)
-        return Scores(values.cpu().numpy(), self.grid, duration, tags.cpu().numpy())
+        return Scores(values.numpy(), self.grid, duration, tags.numpy())
 
     def probabilities(self, channels: Sequence[Outputs]) -> tuple[torch.Tensor, torch.Tensor]:
         """Of frames and of tags, averaged over channels. With no pooling, a tag is its highest score."""

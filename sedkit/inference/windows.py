@@ -102,6 +102,8 @@ def run_batch(network: Network | Fusion, batch: Sequence[tuple[int, Window]]) ->
     for row, (_, window) in zip(features, batch, strict=True):
         row[: len(window.features)] = window.features
     outputs = network(torch.from_numpy(features).to(device), torch.tensor(lengths, device=device))
+    # What follows is many small steps, and a GPU would make each of them wait.
+    outputs = Outputs._make(None if part is None else part.cpu() for part in outputs)
     return [
         Part(
             signal,
@@ -126,7 +128,7 @@ def seam_shift(network: Network | Fusion, before: Part, after: Part) -> int:
         network.probabilities(joined([part._replace(start=seam - 2 * reach, stop=seam + 2 * reach)]))
         for part, seam in ((before, before.stop), (after, after.start))
     )
-    differences = (first - second)[0].abs().sum(1).cpu().numpy()
+    differences = (first - second)[0].abs().sum(1).numpy()
     return int(np.convolve(differences, np.bartlett(2 * reach + 2)[1:-1], "valid").argmin()) - reach
 
 
@@ -137,7 +139,7 @@ def joined(parts: Sequence[Part]) -> Outputs:
     local = [part.local[part.start : part.stop] for part in parts if part.local is not None]
     return Outputs(
         frames,
-        torch.tensor([frames.shape[1]], device=frames.device),
+        torch.tensor([frames.shape[1]]),
         torch.stack(tags).amax(0)[None] if tags else None,
         torch.cat(local)[None] if local else None,
     )

@@ -15,6 +15,7 @@ class MeanTeacher:
     def __init__(self, student: Network, settings: MeanTeacherSettings) -> None:
         self.student, self.settings = student, settings
         self.network = copy.deepcopy(student).requires_grad_(False).eval()
+        self.network.to(next(student.parameters()).device)  # packs the copied RNN weights for cuDNN
 
     def loss(
         self,

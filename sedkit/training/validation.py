@@ -18,7 +18,6 @@ from sedkit.scoring.detection import score_events
 from sedkit.scoring.frames import frame_accuracy
 from sedkit.scoring.tags import average_precision
 from sedkit.scoring.tokens import score_tokens
-from sedkit.training.batches import moved
 from sedkit.training.examples import Example
 from sedkit.training.targets import TargetMaker
 
@@ -87,7 +86,7 @@ def loss_of(example: Example, outputs: Outputs, targets: TargetMaker, settings: 
     labels = example.labels
     if example.frames > settings.training.batch_frames:  # a lattice grows as frames times tokens
         labels = replace(labels, sequence=None, counts=None)
-    wanted = moved(targets([labels], [False], [example.frames], torch.ones(1)), outputs.frames.device)
+    wanted = targets([labels], [False], [example.frames], torch.ones(1))
     return float(total_loss(outputs, wanted, targets.output, targets.loss))
 
 

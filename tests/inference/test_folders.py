@@ -88,7 +88,8 @@ def test_files_together_give_what_each_gives_alone(noises):
         alone = detector.detect(path)
         assert (found.path, found.duration) == (path, soundfile.info(path).duration)
         assert alone and [event[:3] for event in found.events] == [event[:3] for event in alone]
-        assert [event.confidence for event in found.events] == pytest.approx([event[3] for event in alone])
+        confidences = pytest.approx([event[3] for event in alone], abs=1e-4)  # a GPU's kernels vary by batch
+        assert [event.confidence for event in found.events] == confidences
     assert torch.get_num_threads() == threads
 
 
