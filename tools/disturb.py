@@ -2,7 +2,8 @@
 
     python tools/disturb.py FOLDER [--kills 8] [--seed 0] [RUN.SH OPTION]...
 
-It trains four times, in FOLDER, and starts its own Slurm (tools/slurm.sh). It exits 1 on a difference.
+It trains four times in FOLDER, on the CPU, as only there does a run repeat. It starts its own Slurm
+(tools/slurm.sh), and exits 1 on a difference.
 """
 
 import argparse
@@ -30,7 +31,7 @@ def start(folder: Path, options: Sequence[str], **environment: str) -> subproces
     """In a process group of its own, with all that it says added to <folder>.log."""
     with folder.with_suffix(".log").open("ab") as log:
         return subprocess.Popen(
-            [ROOT / "egs/synth/run.sh", "--workdir", folder, "--tag", "run", *options],
+            [ROOT / "egs/synth/run.sh", "--workdir", folder, "--tag", "run", "--ngpu", "0", *options],
             env=os.environ | {"SEDKIT_RUNNER": "run_local.sh"} | environment,
             stdout=log,
             stderr=log,

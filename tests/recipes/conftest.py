@@ -36,15 +36,14 @@ def shell():
 
 @pytest.fixture(scope="session")
 def tiny(shell):
-    """Runs the miniature of egs/synth in the given folder."""
+    """Runs the miniature of egs/synth in the given folder, on the CPU: only there does a run repeat."""
 
     def run(folder, *words, **options):
         if not (folder / "tiny.yaml").exists():
             folder.mkdir(exist_ok=True)
             (folder / "tiny.yaml").write_text(TINY)
-        return shell(
-            "egs/synth/run.sh", "--workdir", ".", "--config", "tiny.yaml", *words, cwd=folder, **options
-        )
+        words = "--workdir", ".", "--config", "tiny.yaml", "--ngpu", 0, *words
+        return shell("egs/synth/run.sh", *words, cwd=folder, **options)
 
     return run
 
